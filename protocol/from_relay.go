@@ -28,6 +28,7 @@ var fromRelay = decoders(
 	decoderOf[Cancel](),
 	decoderOf[EmergencyStop](),
 	decoderOf[ClearStop](),
+	decoderOf[Rules](),
 )
 
 // Welcome answers Hello.

@@ -15,6 +15,8 @@ var fromRobot = decoders(
 	decoderOf[Pose](),
 	decoderOf[Vitals](),
 	decoderOf[TurnTiming](),
+	decoderOf[VisitorArrived](),
+	decoderOf[VisitorLeft](),
 )
 
 // Hello starts a session, or resumes the one that SessionID names.

@@ -36,7 +36,7 @@ type NoticeEnd struct {
 // conversation does, and what describes only the present moment does not.
 func Kept(f Frame) bool {
 	switch f.(type) {
-	case NoticeEnd, Cancel:
+	case NoticeEnd, Cancel, VisitorArrived, VisitorLeft:
 		return true
 	case Hello, Welcome, Extension:
 		return false

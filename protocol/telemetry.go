@@ -38,6 +38,17 @@ type Vitals struct {
 	Volume *int    `json:"volume,omitempty"`
 	Servos []Servo `json:"servos,omitempty"`
 	Host   Host    `json:"host,omitzero"`
+	Condition
+}
+
+// Condition is what a robot's faults and rules come to, for programs.
+type Condition struct {
+	// Deaf says why nobody can talk to a robot that should be listening.
+	Deaf string `json:"deaf,omitempty"`
+	// Overheated says that a motor is too hot to run.
+	Overheated bool `json:"overheated,omitempty"`
+	// Quiet says that the robot is keeping its quiet hours.
+	Quiet bool `json:"quiet,omitempty"`
 }
 
 // Host is how the robot's computer is doing, which often explains why it went silent.
