@@ -33,7 +33,7 @@ func (b *idealBody) TorqueOff() error {
 	return nil
 }
 
-// BenchmarkTick is a tick with every layer at work: breathing, an attitude, speech and a dance.
+// BenchmarkTick is a tick with every layer at work: breathing, an attitude, speech, a gaze and a dance.
 func BenchmarkTick(b *testing.B) {
 	e := New(Config{Body: &idealBody{}, IdleMotion: true})
 	dance, err := gesture.Library{}.Find(gesture.Dances, "celebrate")
@@ -42,12 +42,14 @@ func BenchmarkTick(b *testing.B) {
 	}
 	e.Rouse()
 	e.SetAttitude(Thinking)
+	e.SetManner(Manner{Watchful: true, Touched: true})
 	b.ReportAllocs()
 	for b.Loop() {
 		if e.mixer.gesture == nil {
 			e.Express(dance)
 		}
 		e.SetLoudness(0.8)
+		e.LookAt(Direction{Yaw: hw.Angle(e.Ticks()/200%2) * 40 * deg})
 		e.tick(b.Context())
 	}
 	if mode := e.Snapshot().Mode; b.N > 1000 && mode != Awake {

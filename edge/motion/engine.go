@@ -3,7 +3,7 @@
 //
 //	held pose ──┐
 //	gesture ────┼─▶ mixer ─▶ envelope ─▶ governor ─▶ hw.Body
-//	life ───────┘            (reach)     (speed, acceleration)
+//	gaze, life ─┘            (reach)     (speed, acceleration)
 //
 // A command succeeds only when the measured joints have arrived. Paths advance by ticks and not by
 // the clock, so a late tick is never a larger step.
@@ -91,6 +91,12 @@ type Engine struct {
 	expressing       bool // the mixer's gesture is an expression, and no job's
 	heard            time.Duration
 	activeAt, busyAt time.Time
+
+	// What the place asks.
+	manner  Manner
+	touch   touch
+	upAt    time.Time // when a watchful robot was last awake
+	yielded bool      // somebody else turned the motors off
 }
 
 // New returns an engine that does nothing until Run.
@@ -102,8 +108,9 @@ func New(c Config) *Engine {
 		lacking: axis.All &^ axis.Apart(info.Limits.Min, info.Limits.Max, 0),
 		urgent:  make(chan struct{}, 1),
 		readAt:  time.Now(), readErr: errUnread,
-		mixer:    mixer{envelope: bounds, life: newLife(c.IdleMotion)},
+		mixer:    mixer{envelope: bounds, size: 1, life: newLife(c.IdleMotion)},
 		governor: newGovernor(bounds, info),
+		touch:    touch{taps: make(chan struct{}, 1)},
 	}
 }
 

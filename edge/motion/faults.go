@@ -81,7 +81,7 @@ func (e *Engine) inspect() *Fault {
 		if miss <= 2*joint.Droop || (e.state.Joints[i]-s.at).Abs() > joint.Play {
 			*s = stall{at: e.state.Joints[i]}
 		}
-		if s.length >= softStall || s.length >= hardStall && miss > joint.Lag {
+		if s.length >= e.patience(&joint) || s.length >= hardStall && miss > joint.Lag {
 			return e.jointFault(i, fmt.Sprintf("has stalled %v from its goal", miss))
 		}
 	}

@@ -65,6 +65,9 @@ func (e *Engine) enlist(ctx context.Context, j *Job) *Job {
 	if err := cmp.Or(context.Cause(ctx), e.refusal()); err != nil {
 		return over(Result{}, err)
 	}
+	if e.manner.Rest != nil && j.task != sleepTask {
+		return over(Result{}, e.manner.Rest)
+	}
 	e.cancel(ErrReplaced, j.replaces)
 	j.done = make(chan struct{})
 	j.unwatch = context.AfterFunc(ctx, func() {

@@ -137,11 +137,18 @@ func (l *life) lookAround() {
 			l.nextGlance = l.seconds + l.between(6, 14)
 		}
 	case l.attitude != AtEase || l.talking() || l.presence.value < 1:
-		l.nextGlance = max(l.nextGlance, l.seconds+5)
+		l.concentrate()
 	case l.seconds > l.nextGlance:
 		aside := hw.Pose{Yaw: hw.Angle(l.between(-14, 14)) * deg, Pitch: hw.Angle(l.between(-6, 3)) * deg, Roll: hw.Angle(l.between(-4, 4)) * deg}
 		l.glance.aim(axis.All, aside, 0.6)
 		l.nextGlance = l.seconds + l.between(1.4, 2.8)
+	}
+}
+
+// concentrate puts the next glance off.
+func (l *life) concentrate() {
+	if l.glance.target() == (hw.Pose{}) {
+		l.nextGlance = max(l.nextGlance, l.seconds+5)
 	}
 }
 

@@ -45,7 +45,7 @@ func (e *Engine) Run(ctx context.Context) error {
 		case <-quit:
 			quit = nil
 			e.beginShutdown()
-			defer time.AfterFunc(ShutdownTimeout, expire).Stop()
+			defer time.AfterFunc(e.shutdownTimeout(), expire).Stop()
 			if period == e.info.Period {
 				<-ticker.C
 			}
@@ -100,6 +100,8 @@ func (e *Engine) tick(ctx context.Context) bool {
 
 	e.mu.Lock()
 	e.sense(&state, err)
+	e.feel()
+	e.keepWatch()
 	order := e.decide(v)
 	goal := e.governor.pose()
 	e.mu.Unlock()

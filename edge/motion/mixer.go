@@ -26,8 +26,10 @@ type mixer struct {
 	held   glide // its BodyYaw is how far the body has followed the head
 	life   life
 	beacon beacon
+	gaze   gaze
 
 	gesture *gesture.Gesture
+	size    float64 // at which gestures are played
 	played  time.Duration
 	residue glide // of gestures that were cut short
 
@@ -38,6 +40,7 @@ func (m *mixer) restAt(p hw.Pose) {
 	m.facing = track{value: float64(p.BodyYaw), to: float64(p.BodyYaw)}
 	m.held, m.residue, m.gesture = resting(turned(p, -p.BodyYaw)), glide{}, nil
 	m.life.presence, m.beacon.size = track{}, track{}
+	m.gaze = gaze{}
 }
 
 func (m *mixer) heading() hw.Angle { return hw.Angle(m.facing.value) }
@@ -108,24 +111,25 @@ func (m *mixer) cut() {
 		return
 	}
 	const instant = time.Millisecond
-	offset := m.gesture.At(m.played)
-	speed := offset.Sub(m.gesture.At(m.played - instant)).Scale(1 / instant.Seconds())
+	offset := m.gesture.At(m.played).Scale(m.size)
+	speed := offset.Sub(m.gesture.At(m.played - instant).Scale(m.size)).Scale(1 / instant.Seconds())
 	m.residue.nudge(offset, speed.Clamp(m.envelope.Speed.Scale(-1), m.envelope.Speed))
 	m.residue.aim(axis.All, hw.Pose{}, max(fadeSeconds, m.residue.quickest(axis.All, hw.Pose{}, m.envelope.Speed)))
 	m.gesture = nil
 }
 
-// plain reports whether nothing is being added to the held pose but a beacon that holds still.
+// plain reports whether nothing is being added to the held pose but a beacon and a gaze that hold still.
 func (m *mixer) plain() bool {
-	return m.gesture == nil && m.residue.moving() == 0 && m.life.presence.value == 0 && m.beacon.steady()
+	return m.gesture == nil && m.residue.moving() == 0 && m.life.presence.value == 0 && m.beacon.steady() && m.gaze.steady()
 }
 
 func (m *mixer) advance(tick time.Duration) hw.Pose {
 	seconds := tick.Seconds()
 	pose := m.held.advance(seconds).Add(m.residue.advance(seconds)).Add(m.life.advance(seconds)).Add(m.beacon.advance(seconds))
+	pose = pose.Add(m.gaze.advance(seconds, m.envelope.Speed))
 	if m.gesture != nil {
 		m.played += tick
-		pose = pose.Add(m.gesture.At(m.played))
+		pose = pose.Add(m.gesture.At(m.played).Scale(m.size))
 		if m.played >= m.gesture.Length() {
 			m.gesture = nil
 		}

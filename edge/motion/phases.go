@@ -42,6 +42,7 @@ func (e *Engine) conduct(v voice) {
 	case e.phase == awake:
 		e.startJobs()
 		e.signal()
+		e.attend()
 		e.live(v)
 		if fault := e.reviewJobs(); fault != nil {
 			e.trip(fault)
@@ -55,6 +56,7 @@ func (e *Engine) transit(p phase, move Move) {
 	e.phase, e.arrival = p, arrival{}
 	e.mixer.cut()
 	e.mixer.life.show(false)
+	e.mixer.gaze.want = hw.Pose{}
 	switchTo(&e.mixer.beacon.size, false)
 	e.mixer.move(move)
 }
@@ -118,7 +120,10 @@ func (e *Engine) jobsAsleep(err error) {
 
 // rouse asks for the robot to be awake, and starts its quiet period again.
 func (e *Engine) rouse() {
-	e.activeAt = time.Now()
+	if e.manner.Rest != nil {
+		return
+	}
+	e.activeAt, e.yielded = time.Now(), false
 	if !e.wantAwake && e.phase == limp && e.abortPowerOn == nil {
 		e.hurry()
 	}
@@ -135,7 +140,7 @@ func (e *Engine) drop(why error) {
 // so that it never fights an owner who put it to sleep by other means.
 func (e *Engine) yield(why error) {
 	e.drop(why)
-	e.wantAwake = false
+	e.wantAwake, e.yielded = false, true
 }
 
 // measured returns the last good reading, from the way the robot faces.

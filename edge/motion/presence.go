@@ -109,7 +109,7 @@ func (e *Engine) live(v voice) {
 	if e.mixer.life.idles {
 		e.turnToward(v)
 	}
-	if e.sleepAfter > 0 && !e.mixer.beacon.observed && now.Sub(e.activeAt) >= e.sleepAfter {
+	if e.sleepAfter > 0 && !e.mixer.beacon.observed && !e.manner.Watchful && now.Sub(e.activeAt) >= e.sleepAfter {
 		e.wantAwake = false
 	}
 }

@@ -22,11 +22,12 @@ type referee struct {
 	t    *testing.T
 	info hw.Info
 
-	mu       sync.Mutex
-	at, step axis.Vector
-	joints   hw.Joints
-	goals    int
-	lastGoal time.Time
+	mu        sync.Mutex
+	at, step  axis.Vector
+	joints    hw.Joints
+	goals     int
+	forbidden float64 // the share of each top speed
+	lastGoal  time.Time
 }
 
 func (r *referee) TorqueOn(ctx context.Context) (hw.Pose, error) {
@@ -63,7 +64,7 @@ func (r *referee) judge(p hw.Pose) {
 	speeds := axis.Of(limits.Speed)
 	for a, value := range axis.Of(p) {
 		step := value - r.at[a]
-		if math.Abs(step) > speeds[a]*tick*slack {
+		if math.Abs(step) > speeds[a]*(1-r.forbidden)*tick*slack {
 			r.t.Errorf("goal %d moves %v at %.3g times its top speed", r.goals, axis.Axis(a), step/tick/speeds[a])
 		}
 		if most := speeds[a] * tick * tick / RampTime.Seconds(); math.Abs(step-r.step[a]) > most*slack {
@@ -179,4 +180,11 @@ func (b *bench) span(a axis.Axis, over time.Duration) float64 {
 		lo, hi = min(lo, value), max(hi, value)
 	}
 	return (hi - lo) / a.Unit()
+}
+
+// slowTo lowers the top speeds that the referee allows.
+func (r *referee) slowTo(share float64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.forbidden = 1 - share
 }
