@@ -19,6 +19,31 @@ import (
 // items, and a "${NAME}" in it has been through the shell already.
 type typed string
 
+// Decode is [Load] for values that a user sent. It reads no variable, so that none can be drawn out with ${NAME}.
+func Decode(target any, values Tree) error {
+	return assign(reflect.ValueOf(target).Elem(), asTyped(values), "")
+}
+
+func asTyped(value any) any {
+	switch value := value.(type) {
+	case string:
+		return typed(value)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = asTyped(item)
+		}
+		return items
+	case Tree:
+		block := Tree{}
+		for key, item := range value {
+			block[key] = asTyped(item)
+		}
+		return block
+	}
+	return value
+}
+
 // assign stores a parsed value in target. Its errors start with path and never
 // quote a value, which may be a secret.
 func assign(target reflect.Value, value any, path string) error {

@@ -25,6 +25,13 @@ type Runtime interface {
 	Run(ctx context.Context) error
 }
 
+// A Forgetter is a Runtime that has a history.
+type Forgetter interface {
+	// Forget makes a conversation's next turn with that profile start afresh. No
+	// Reply for it is running.
+	Forget(ctx context.Context, conversation Conversation, profile Profile) error
+}
+
 // A Conversation names one history, for good. It is printable ASCII, and its
 // letter case matters. See auth.Identity.Conversation for its parts.
 type Conversation string
@@ -47,6 +54,8 @@ type Profile struct {
 	Allow Allowlist
 	// Tools are the allowed tools that this conversation's robot can run.
 	Tools skill.Set
+	// Unrecorded keeps the turn off the relay's disk. A history that the relay holds is then in its memory.
+	Unrecorded bool
 }
 
 // A Listener takes a reply as it is made, in order. Its methods do not block,

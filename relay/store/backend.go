@@ -42,10 +42,15 @@ type Backend interface {
 }
 
 // Store is the relay's memory.
-type Store struct{ backend Backend }
+type Store struct {
+	backend  Backend
+	fleeting *Store // nil in the fleeting one itself
+}
 
 // New returns a Store that keeps its data in backend.
-func New(backend Backend) *Store { return &Store{backend} }
+func New(backend Backend) *Store {
+	return &Store{backend: backend, fleeting: &Store{backend: &fleeting{Backend: backend}}}
+}
 
 // Close closes the backend.
 func (s *Store) Close() error { return s.backend.Close() }

@@ -34,5 +34,36 @@ func (s *Store) RecentTurns(ctx context.Context, conversation agent.Conversation
 
 // DropHistory removes every turn of a conversation.
 func (s *Store) DropHistory(ctx context.Context, conversation agent.Conversation) error {
+	if s.fleeting != nil {
+		_ = s.fleeting.DropHistory(ctx, conversation) // memory does not fail
+	}
 	return s.backend.Drop(ctx, history, string(conversation))
+}
+
+// Fleeting returns the same store, but with histories that are only in this relay's memory.
+func (s *Store) Fleeting() *Store { return s.fleeting }
+
+// fleeting is a Backend whose logs, which must all be histories, are never written down.
+type fleeting struct {
+	Backend
+	turns recentTurns
+}
+
+func (f *fleeting) Append(_ context.Context, _ Table, key string, entry []byte, _ int) error {
+	f.turns.add(key, bytes.Clone(entry))
+	return nil
+}
+
+func (f *fleeting) Tail(_ context.Context, _ Table, key string, visit func([]byte) bool) error {
+	for _, turn := range f.turns.get(key) {
+		if !visit(turn) {
+			break
+		}
+	}
+	return nil
+}
+
+func (f *fleeting) Drop(_ context.Context, _ Table, key string) error {
+	f.turns.drop(key)
+	return nil
 }

@@ -60,3 +60,11 @@ func (r *recentTurns) set(key string, turns [][]byte) {
 	r.newerBytes += kept.bytes - r.newer[key].bytes
 	r.newer[key] = kept
 }
+
+func (r *recentTurns) drop(key string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.newerBytes -= r.newer[key].bytes
+	delete(r.newer, key)
+	delete(r.older, key)
+}

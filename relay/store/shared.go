@@ -252,7 +252,7 @@ func (s *Shared) Tail(ctx context.Context, table Table, key string, visit func([
 func (s *Shared) Drop(ctx context.Context, table Table, key string) error {
 	return s.either(ctx, func() error {
 		if table == history {
-			s.recent.set(key, nil)
+			s.recent.drop(key)
 		}
 		return s.redis.Drop(ctx, table, key)
 	}, func() error { return ErrUnavailable })

@@ -100,7 +100,11 @@ type liveTurn struct {
 
 // Reply implements [agent.Runtime].
 func (r *Runtime) Reply(ctx context.Context, turn agent.Turn, out agent.Listener) error {
-	past, err := r.history.recall(ctx, turn.Conversation)
+	history := r.history
+	if turn.Profile.Unrecorded {
+		history.store = history.store.Fleeting()
+	}
+	past, err := history.recall(ctx, turn.Conversation)
 	if err != nil {
 		return agent.Fail("I can't read my memory.", err)
 	}
@@ -114,10 +118,18 @@ func (r *Runtime) Reply(ctx context.Context, turn agent.Turn, out agent.Listener
 	if err != nil && ctx.Err() == nil && len(x.messages) == 1 {
 		return err
 	}
-	if lost := r.history.record(context.WithoutCancel(ctx), turn.Conversation, x.messages, err != nil); lost != nil {
+	if lost := history.record(context.WithoutCancel(ctx), turn.Conversation, x.messages, err != nil); lost != nil {
 		return agent.Fail("I couldn't save our conversation.", errors.Join(lost, err))
 	}
 	return err
+}
+
+// Forget implements [agent.Forgetter].
+func (r *Runtime) Forget(ctx context.Context, conversation agent.Conversation, profile agent.Profile) error {
+	if profile.Unrecorded {
+		return r.history.store.Fleeting().DropHistory(ctx, conversation)
+	}
+	return r.history.store.DropHistory(ctx, conversation)
 }
 
 func (r *Runtime) newExchange(profile agent.Profile, text string, e effort) *exchange {

@@ -88,6 +88,7 @@ func TestNoWildcardGrantsAShell(t *testing.T) {
 		{[]string{"reachy_*", "sessions_spawn", "cron"}, []string{"reachy_*", reminderTool, "sessions_spawn"}},
 		{[]string{"sessions_*"}, []string{"sessions_spawn", "sessions_yield"}},
 		{[]string{"e*"}, nil},
+		{agent.Allowlist{"sessions_*", "*spawn", "c*", "group:sessions", "automations"}.Without("cron", "sessions_spawn"), []string{"sessions_yield"}},
 		{[]string{"exec"}, []string{"exec"}},
 	} {
 		if got := grant(c.allow); !slices.Equal(got, c.want) {

@@ -33,14 +33,19 @@ var powerful = []string{
 // grant turns a profile's allowlist into the gateway's.
 func grant(allow agent.Allowlist) []string {
 	var granted []string
+	barred := allow.Barred()
+	if slices.Contains(barred, agent.ToolCron) {
+		barred = append(barred, reminderTool, "automations")
+	}
 	for _, entry := range allow {
 		matches := agent.Allowlist{entry}.Allows
 		if matches(agent.ToolCron) {
 			granted = append(granted, reminderTool)
 		}
 		switch {
-		case entry == agent.ToolCron, strings.TrimSpace(entry) == "":
-		case strings.Contains(entry, "*") && slices.ContainsFunc(powerful, matches):
+		case entry == agent.ToolCron, strings.TrimSpace(entry) == "", strings.HasPrefix(entry, agent.Except):
+		case len(barred) > 0 && strings.HasPrefix(entry, "group:") && !slices.Contains(harmless, entry): // it may hold a barred tool
+		case strings.Contains(entry, "*") && (slices.ContainsFunc(powerful, matches) || slices.ContainsFunc(barred, matches)):
 			for _, safe := range append([]string{skill.Prefix + "*"}, harmless...) {
 				if matches(safe) && !strings.HasPrefix(safe, "group:") {
 					granted = append(granted, safe)
@@ -50,6 +55,7 @@ func grant(allow agent.Allowlist) []string {
 			granted = append(granted, entry)
 		}
 	}
+	granted = slices.DeleteFunc(granted, func(tool string) bool { return slices.Contains(barred, tool) })
 	slices.Sort(granted)
 	return slices.Compact(granted)
 }
@@ -97,7 +103,8 @@ func (p ToolPolicy) excess(allow agent.Allowlist) string {
 	extra := slices.DeleteFunc(slices.Concat(p.Allow, p.AlsoAllow), func(entry string) bool {
 		entry = strings.ToLower(strings.TrimSpace(entry))
 		checkedAtTheCall := strings.HasPrefix(entry, skill.Prefix) || entry == reminderTool
-		return entry == "" || checkedAtTheCall || slices.Contains(harmless, entry) || granted.Allows(entry)
+		tolerated := slices.Contains(harmless, entry) && !slices.Contains(allow.Barred(), entry)
+		return entry == "" || checkedAtTheCall || tolerated || granted.Allows(entry)
 	})
 	if len(extra) > 0 {
 		return fmt.Sprintf("allows %q, which the channel's tools do not", extra)
