@@ -12,37 +12,44 @@ import (
 )
 
 // readBufferBytes holds a usual frame whole. Larger reads bypass the buffer.
-const readBufferBytes = 512
+const readBufferBytes = 320
 
 var upgrader = websocket.Upgrader{
-	ReadBufferSize:  readBufferBytes,
 	WriteBufferSize: 4096,
 	WriteBufferPool: new(sync.Pool),
 	CheckOrigin:     func(*http.Request) bool { return true },
 }
 
 // Accept upgrades a request, or answers it with an HTTP error. Judging its
-// Origin is the caller's job. The handler should return and leave Serve to a new
-// goroutine, which frees the HTTP server's buffers.
+// Origin is the caller's job. The handler should return and leave the connection to
+// Attend, which frees the HTTP server's buffers.
 func Accept(w http.ResponseWriter, r *http.Request, limits Limits) (*Conn, error) {
 	h := &hijacker{ResponseWriter: w}
 	ws, err := upgrader.Upgrade(h, r, nil)
 	if err != nil {
 		return nil, err
 	}
-	return newConn(ws, h.wire, limits), nil
+	c := newConn(ws, h.wire, limits)
+	c.input = h.input
+	return c, nil
 }
 
-// A hijacker slips a wire under the connection that the library takes over.
+// A hijacker slips a wire under the connection that the library takes over, and
+// gives it a small buffer in place of the HTTP server's.
 type hijacker struct {
 	http.ResponseWriter
-	wire *wire
+	wire  *wire
+	input *bufio.Reader
 }
 
 func (h *hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	conn, buffered, err := http.NewResponseController(h.ResponseWriter).Hijack()
+	if err != nil || buffered.Reader.Buffered() > 0 { // which the library refuses
+		return conn, buffered, err
+	}
 	h.wire = &wire{Conn: conn}
-	return h.wire, buffered, err
+	h.input = bufio.NewReaderSize(h.wire, readBufferBytes)
+	return h.wire, bufio.NewReadWriter(h.input, buffered.Writer), nil
 }
 
 // A RefusedError is an HTTP answer other than the upgrade.

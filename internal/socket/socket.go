@@ -3,9 +3,9 @@
 package socket
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
-	"net"
 	"strconv"
 	"sync"
 	"time"
@@ -40,11 +40,15 @@ type Limits struct {
 // nothing heard. The zero value does neither.
 type Heartbeat struct{ Every, Silence time.Duration }
 
-// Conn is one connection. Serve runs in one goroutine; the other methods may be
-// called from any, and none of them waits for the network.
+// Conn is one connection. Serve or Attend is called once. The other methods may be
+// called from any goroutine, and none of them waits for the network.
 type Conn struct {
 	ws   *websocket.Conn
 	wire *wire
+
+	// These belong to whichever goroutine is reading.
+	input *bufio.Reader // the library's own buffer; nil for a connection that was dialled
+	nap   func()        // set under Attend, between messages
 
 	mu      sync.Mutex // also makes this the library's one writer
 	limits  Limits
@@ -90,51 +94,6 @@ func (c *Conn) schedule(after time.Duration, do func()) {
 	c.timer = time.AfterFunc(after, do)
 }
 
-// Serve calls handle with each message, in order, until the connection ends, and
-// returns why it did. A close frame from either end is a *websocket.CloseError.
-func (c *Conn) Serve(handle func(data []byte, binary bool)) error {
-	for first := true; ; first = false {
-		kind, data, err := c.ws.ReadMessage()
-		if err != nil {
-			return c.finish(err)
-		}
-		c.mu.Lock()
-		open := c.ended == nil
-		c.mu.Unlock()
-		switch binary := kind == websocket.BinaryMessage; {
-		case open && first:
-			handleAside(handle, data, binary)
-		case open:
-			handle(data, binary)
-		}
-	}
-}
-
-// handleAside lends handle another stack. A greeting calls deep, and the stack that
-// it grew would stay with a reader that may then be idle for days.
-func handleAside(handle func([]byte, bool), data []byte, binary bool) {
-	var done sync.WaitGroup
-	done.Go(func() { handle(data, binary) })
-	done.Wait()
-}
-
-func (c *Conn) finish(err error) error {
-	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
-		err = ErrSilent
-	}
-	c.mu.Lock()
-	if c.ended == nil {
-		c.ended = err
-	}
-	if c.timer != nil {
-		c.timer.Stop()
-	}
-	c.waiting, err = nil, c.ended
-	c.mu.Unlock()
-	_ = c.ws.Close()
-	return err
-}
-
 // Send queues a text message. A failure ends Serve, so most callers can ignore it.
 func (c *Conn) Send(text []byte) error { return c.send(websocket.TextMessage, text) }
 
@@ -156,7 +115,7 @@ func (c *Conn) send(kind int, data []byte) error {
 // Backlog returns how many bytes wait to be sent, for callers that can shed some.
 func (c *Conn) Backlog() int { return c.wire.backlog() }
 
-// Confirm calls delivered, in Serve's goroutine, once the peer has read all that
+// Confirm calls delivered, between two messages, once the peer has read all that
 // was sent so far. It is never called if the connection ends first.
 func (c *Conn) Confirm(delivered func()) {
 	c.mu.Lock()
@@ -215,12 +174,14 @@ func (c *Conn) onPong(payload string) error {
 	for _, r := range settled {
 		r.confirm()
 	}
+	c.afterControl()
 	return nil
 }
 
 // onPing answers unless the peer has stopped reading, when pongs would pile up.
 func (c *Conn) onPing(payload string) error {
 	_ = c.send(websocket.PongMessage, []byte(payload))
+	c.afterControl()
 	return nil
 }
 

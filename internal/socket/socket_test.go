@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -51,12 +52,18 @@ func serve(conn *socket.Conn, handle func(string)) <-chan error {
 	return ended
 }
 
+func attend(conn *socket.Conn, handle func(string)) <-chan error {
+	ended := make(chan error, 1)
+	conn.Attend(func(data []byte, _ bool) { handle(string(data)) }, func(err error) { ended <- err })
+	return ended
+}
+
 func ignore(string) {}
 
 func TestQueuedMessagesArriveBeforeTheClose(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server, client := pair(t)
-		serve(server, ignore)
+		attend(server, ignore)
 		for i := range 100 {
 			_ = server.Send([]byte(strconv.Itoa(i)))
 		}
@@ -78,7 +85,7 @@ func TestSilentPeerIsNoticed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server, _ := pair(t)
 		start := time.Now()
-		if err := <-serve(server, ignore); !errors.Is(err, socket.ErrSilent) || time.Since(start) != limits.Heartbeat.Silence {
+		if err := <-attend(server, ignore); !errors.Is(err, socket.ErrSilent) || time.Since(start) != limits.Heartbeat.Silence {
 			t.Errorf("%v after %v", err, time.Since(start))
 		}
 	})
@@ -89,7 +96,7 @@ func TestPongsKeepAQuietPeerConnected(t *testing.T) {
 		server, client := pair(t)
 		serve(client, ignore)
 		select {
-		case err := <-serve(server, ignore):
+		case err := <-attend(server, ignore):
 			t.Fatal(err)
 		case <-time.After(time.Hour):
 		}
@@ -99,7 +106,7 @@ func TestPongsKeepAQuietPeerConnected(t *testing.T) {
 func TestPeerThatDoesNotReadCostsBoundedMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server, _ := pair(t)
-		ended := serve(server, ignore)
+		ended := attend(server, ignore)
 		for range 1000 {
 			_ = server.Send(make([]byte, 500))
 		}
@@ -115,7 +122,7 @@ func TestPeerThatDoesNotReadCostsBoundedMemory(t *testing.T) {
 func TestOversizedMessageClosesWith1009(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server, client := pair(t)
-		serve(server, func(string) { t.Error("it was handled") })
+		attend(server, func(string) { t.Error("it was handled") })
 		_ = client.Send(make([]byte, limits.Frame+1))
 		if err := <-serve(client, ignore); !websocket.IsCloseError(err, websocket.CloseMessageTooBig) {
 			t.Error(err)
@@ -126,7 +133,7 @@ func TestOversizedMessageClosesWith1009(t *testing.T) {
 func TestConfirmWaitsUntilThePeerHasRead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server, client := pair(t)
-		serve(server, ignore)
+		attend(server, ignore)
 		var delivered atomic.Bool
 		_ = server.Send([]byte("result"))
 		server.Confirm(func() { delivered.Store(true) })
@@ -156,4 +163,40 @@ func TestDialEndsWithItsContext(t *testing.T) {
 	if !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
+}
+
+func TestPingsAmongMessagesAndTheirFragmentsLoseNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var heard []string
+		ended := make(chan error, 1)
+		listener := memnet.Listen()
+		server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			conn, _ := socket.Accept(w, r, limits)
+			conn.Attend(func(data []byte, _ bool) { heard = append(heard, string(data)) }, func(err error) { ended <- err })
+		})}
+		go func() { _ = server.Serve(listener) }()
+		defer server.Close()
+		peer, _, err := (&websocket.Dialer{NetDialContext: listener.Dial}).Dial("ws://test/", nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer peer.Close()
+
+		const final, noMask = 0x80, "\x00\x00\x00\x00"
+		frame := func(kind byte, text string) string {
+			return string([]byte{kind, 0x80 | byte(len(text))}) + noMask + text
+		}
+		ping, pong := frame(final|websocket.PingMessage, "?"), frame(final|websocket.PongMessage, "")
+		_, _ = peer.NetConn().Write([]byte(ping + pong + frame(final|websocket.TextMessage, "one") + ping +
+			frame(websocket.TextMessage, "t") + ping + frame(0, "w") + pong + frame(final, "o") + pong +
+			frame(final|websocket.TextMessage, "three")))
+		pongs := 0
+		peer.SetPongHandler(func(string) error { pongs++; return nil })
+		peer.SetPingHandler(func(string) error { return nil })
+		_, _, _ = peer.ReadMessage() // until the silent peer is dropped
+
+		if err := <-ended; !errors.Is(err, socket.ErrSilent) || strings.Join(heard, " ") != "one two three" || pongs != 3 {
+			t.Errorf("heard %q and answered %d pings, then %v", heard, pongs, err)
+		}
+	})
 }

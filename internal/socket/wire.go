@@ -33,10 +33,16 @@ type wire struct {
 }
 
 func (w *wire) Read(p []byte) (int, error) {
+	n, err := w.Conn.Read(p)
+	w.listen()
+	return n, err
+}
+
+// listen starts the count of silence anew.
+func (w *wire) listen() {
 	if silence := time.Duration(w.silence.Load()); silence > 0 {
 		_ = w.SetReadDeadline(time.Now().Add(silence)) // on a closed socket, Read fails too
 	}
-	return w.Conn.Read(p)
 }
 
 func (w *wire) Write(p []byte) (int, error) {

@@ -56,15 +56,17 @@ func newClient(d *Door, conn *socket.Conn, s sender) *client {
 	return c
 }
 
-// serve returns when the socket has closed. Its turns go on, into the history.
-func (c *client) serve() {
+// serve calls gone when the socket has closed. Its turns go on, into the history.
+func (c *client) serve(gone func()) {
 	c.send(chat.Welcome)
 	c.follow(c.own)
-	err := c.conn.Serve(c.receive)
-	for _, t := range c.threads {
-		t.Close()
-	}
-	c.door.Log.Debug("Chat client left", "sender", c.sender.listed, "why", err)
+	c.conn.Attend(c.receive, func(why error) {
+		defer gone()
+		for _, t := range c.threads {
+			t.Close()
+		}
+		c.door.Log.Debug("Chat client left", "sender", c.sender.listed, "why", why)
+	})
 }
 
 func (c *client) close(why protocol.Closure) { c.conn.Close(why.Code, why.Reason) }

@@ -119,10 +119,13 @@ func (d *Door) serve(conn *socket.Conn, a arrival) {
 		return
 	}
 	d.Log.Debug("Chat client joined", "sender", c.sender.listed, "from", a.peer)
-	c.serve()
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	delete(d.clients, c)
+	d.serving.Add(1)
+	c.serve(func() {
+		defer d.serving.Done()
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.clients, c)
+	})
 }
 
 // admit takes a place only for a client that may come in, so that those who

@@ -38,18 +38,21 @@ func newClient(d *Door, conn *socket.Conn, p pass) *client {
 	}
 }
 
-func (c *client) serve() {
+// serve returns at once, and calls gone when the socket has ended.
+func (c *client) serve(gone func()) {
 	late := protocol.CloseNoHello
 	if !c.pass.admitted() {
 		late = protocol.CloseUnauthorized
 	}
 	c.timer = time.AfterFunc(protocol.HelloTimeout, func() { c.close(late) })
-	err := c.conn.Serve(c.receive)
-	c.timer.Stop()
-	c.door.leave(c, err)
-	if c.seat != nil {
-		c.door.Log.Info("Robot left", "robot", c.seat.robot.Name, "why", err)
-	}
+	c.conn.Attend(c.receive, func(why error) {
+		defer gone()
+		c.timer.Stop()
+		c.door.leave(c, why)
+		if c.seat != nil {
+			c.door.Log.Info("Robot left", "robot", c.seat.robot.Name, "why", why)
+		}
+	})
 }
 
 func (c *client) close(why protocol.Closure) { c.conn.Close(why.Code, why.Reason) }

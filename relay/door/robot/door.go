@@ -132,14 +132,15 @@ func (d *Door) enter(c *client) {
 	switch {
 	case d.closed:
 		c.close(protocol.CloseRestarting)
-		go c.serve()
+		c.serve(func() {})
 		return
 	case c.pass.hopeless():
 		c.refuse()
 	case d.waiting[c.pass.shown] > MaxWaiting:
 		c.close(protocol.CloseOverloaded)
 	}
-	d.serving.Go(c.serve)
+	d.serving.Add(1)
+	c.serve(d.serving.Done)
 }
 
 // warn logs a refusal, unless strangers are causing enough to fill the disk.
