@@ -69,7 +69,7 @@ func (c *core) consoleDoor() door {
 	}
 	mux.Handle("/mcp", mcp.New(mcp.Core{
 		Operators: operators, Roster: c.roster,
-		Audit: audit.Log{Store: c.store, Log: c.log}, Tools: c.cfg.Skills.Filter(allowed),
+		Audit: &audit.Log{Store: c.store, Log: c.log}, Tools: c.cfg.Skills.Filter(allowed),
 	}))
 	if link, err := operators.FirstLink(context.Background()); err != nil {
 		c.log.Error("Could not look for an admin", "err", err)

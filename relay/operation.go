@@ -8,7 +8,10 @@ import (
 	"github.com/charmbracelet/log"
 
 	"github.com/reachylink/reachy-link/internal/control"
+	"github.com/reachylink/reachy-link/relay/audit"
+	"github.com/reachylink/reachy-link/relay/auth"
 	"github.com/reachylink/reachy-link/relay/config"
+	"github.com/reachylink/reachy-link/relay/door/api"
 	"github.com/reachylink/reachy-link/relay/store"
 )
 
@@ -35,4 +38,12 @@ func (o Operation[Request, Response]) Run(ctx context.Context, cfg *config.Confi
 
 func (o Operation[Request, Response]) handle(mux *http.ServeMux, s *store.Store) {
 	o.method.Handle(mux, func(ctx context.Context, request Request) (Response, error) { return o.do(ctx, s, request) })
+}
+
+// audited records an operation under the same name as the API does, if it worked, and returns err.
+func audited(s *store.Store, err error, action, detail string) error {
+	if err == nil {
+		(&audit.Log{Store: s, Log: log.Default()}).Record(auth.Caller{Account: auth.Account{Name: api.LocalOperator}}, action, "", detail)
+	}
+	return err
 }

@@ -14,7 +14,8 @@ import (
 var AddOperator = Operation[auth.Account, string]{
 	"operators/add",
 	func(ctx context.Context, s *store.Store, account auth.Account) (string, error) {
-		return auth.Operators{Store: s}.Add(ctx, account)
+		token, err := auth.Operators{Store: s}.Add(ctx, account)
+		return token, audited(s, err, "add_operator", account.Name+", "+string(account.Role))
 	},
 }
 
@@ -30,7 +31,7 @@ var ListOperators = Operation[struct{}, []auth.Account]{
 var RevokeOperator = Operation[string, struct{}]{
 	"operators/revoke",
 	func(ctx context.Context, s *store.Store, name string) (struct{}, error) {
-		return struct{}{}, auth.Operators{Store: s}.Revoke(ctx, name)
+		return struct{}{}, audited(s, auth.Operators{Store: s}.Revoke(ctx, name), "revoke_operator", name)
 	},
 }
 
@@ -42,10 +43,11 @@ var LinkOperator = Operation[string, string]{
 		operators := auth.Operators{Store: s}
 		if name == auth.FirstAdmin {
 			if link, err := operators.FirstLink(ctx); link != "" || err != nil {
-				return link, err
+				return link, audited(s, err, "make_link", name)
 			}
 		}
-		return operators.NewLink(ctx, name)
+		link, err := operators.NewLink(ctx, name)
+		return link, audited(s, err, "make_link", name)
 	},
 }
 

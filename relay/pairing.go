@@ -30,7 +30,8 @@ var ListPairings = Operation[string, Pairings]{
 var ApprovePairing = Operation[PairingChange, string]{
 	"pairing/approve",
 	func(ctx context.Context, s *store.Store, change PairingChange) (string, error) {
-		return s.ApprovePairing(ctx, change.Channel, change.Subject)
+		sender, err := s.ApprovePairing(ctx, change.Channel, change.Subject)
+		return sender, audited(s, err, "approve_pairing", change.Channel+", "+sender)
 	},
 }
 
@@ -38,7 +39,7 @@ var ApprovePairing = Operation[PairingChange, string]{
 var RevokePairing = Operation[PairingChange, struct{}]{
 	"pairing/revoke",
 	func(ctx context.Context, s *store.Store, change PairingChange) (struct{}, error) {
-		return struct{}{}, s.RevokeApproval(ctx, change.Channel, change.Subject)
+		return struct{}{}, audited(s, s.RevokeApproval(ctx, change.Channel, change.Subject), "revoke_pairing", change.Channel+", "+change.Subject)
 	},
 }
 
@@ -57,6 +58,6 @@ var ImportApprovals = Operation[Approvals, struct{}]{
 				break
 			}
 		}
-		return struct{}{}, err
+		return struct{}{}, audited(s, err, "import_approvals", approvals.Channel)
 	},
 }

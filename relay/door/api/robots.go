@@ -67,7 +67,10 @@ func (a *API) addRobots() {
 	}, servePicture)
 
 	Handle(a, Route{Pattern: "GET /api/robots/{robot}/logs", Role: auth.RoleOperator, Summary: "Fetch the robot's recent log"},
-		func(c *Call, _ None) (report, error) { return inspect(c, protocol.TopicLogs) })
+		func(c *Call, _ None) (report, error) {
+			c.Audit("read_logs", "")
+			return inspect(c, protocol.TopicLogs)
+		})
 	Handle(a, Route{Pattern: "POST /api/robots/{robot}/doctor", Role: auth.RoleOperator, Summary: "Run the robot's doctor, which moves nothing"},
 		func(c *Call, _ None) (report, error) {
 			c.Audit("doctor", "")

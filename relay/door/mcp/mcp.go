@@ -26,7 +26,7 @@ const instructions = "These tools move, look through and speak through physical 
 type Core struct {
 	Operators auth.Operators
 	Roster    *roster.Roster
-	Audit     audit.Log
+	Audit     *audit.Log
 	// Tools are those that a model may call, on any robot that has them.
 	Tools skill.Set
 }
