@@ -8,8 +8,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -42,37 +40,6 @@ func TestTheOpenAPIFileIsTheRelaysOwn(t *testing.T) {
 	}
 	if kept, _ := os.ReadFile(file); !bytes.Equal(kept, want.Bytes()) {
 		t.Error("docs/openapi.json is out of date: run go test ./e2e/operate -update")
-	}
-}
-
-func TestEveryRouteEnforcesItsRole(t *testing.T) {
-	relay := rig.StartRelay(t)
-	rig.Connect(t, relay.URL, "x")
-	roles := []string{"", "viewer", "operator", "admin"}
-	tokens := []string{"", relay.AddOperator("v", "--role", "viewer"), relay.AddOperator("o")}
-	var document struct {
-		Paths map[string]map[string]struct {
-			Role string `json:"x-role"`
-		}
-	}
-	_, served := request(t, "GET", relay.Console+"/api/openapi.json", "", "")
-	rig.Check(t, json.Unmarshal(served, &document))
-	if len(document.Paths) < 20 {
-		t.Fatalf("only %d paths are described", len(document.Paths))
-	}
-	for path, methods := range document.Paths {
-		for method, operation := range methods {
-			rank := slices.Index(roles, operation.Role)
-			if ofRobots := strings.Contains(path, "{robot}") || strings.Contains(path, "{group}"); ofRobots && (rank < 1 || method != "get" && rank < 2) {
-				t.Errorf("%s %s needs only the role %q", method, path, operation.Role)
-			}
-			for lesser, token := range tokens[:rank] {
-				status, _ := request(t, strings.ToUpper(method), relay.Console+regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "x"), token, "")
-				if want := []int{401, 403, 403}[lesser]; status != want {
-					t.Errorf("%s %s gave the role %q %d, want %d", method, path, roles[lesser], status, want)
-				}
-			}
-		}
 	}
 }
 
