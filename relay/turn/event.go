@@ -43,6 +43,8 @@ const (
 const (
 	maxLogEvents = 1024
 	maxLogBytes  = 256 << 10
+	// maxLogAge is longer than a client can be away and still have runs start for it.
+	maxLogAge = time.Minute
 )
 
 // An eventLog numbers events and keeps the latest.
@@ -72,6 +74,9 @@ func (l *eventLog) add(e Event) Event {
 	if len(l.events) == maxLogEvents || l.bytes+len(e.Text) > maxLogBytes {
 		l.dropOlderHalf()
 	}
+	if e.Kind == Started {
+		l.dropBefore(e.At.Add(-maxLogAge))
+	}
 	kept := keptEvent{text: e.Text, at: e.At.UnixNano(), kind: e.Kind}
 	if about, n := (subject{e.Run, e.ID, e.Outcome}), len(l.events); n > 0 && *l.events[n-1].subject == about {
 		kept.subject = l.events[n-1].subject
@@ -90,6 +95,17 @@ func (l *eventLog) dropOlderHalf() {
 		l.bytes -= len(l.events[n].text)
 	}
 	l.events = slices.Delete(l.events, 0, n)
+}
+
+// dropBefore keeps the log of a session that is never quiet from filling up.
+func (l *eventLog) dropBefore(limit time.Time) {
+	n := 0
+	for ; n < len(l.events) && l.events[n].at < limit.UnixNano(); n++ {
+		l.bytes -= len(l.events[n].text)
+	}
+	if n > 0 {
+		l.events = slices.Clone(l.events[n:]) // which frees the room of a long reply too
+	}
 }
 
 // after returns the kept events that follow seq.

@@ -215,6 +215,16 @@ func TestLogIsBounded(t *testing.T) {
 	}
 }
 
+func TestLogOfASteadyTalkerStaysShort(t *testing.T) {
+	withSession(t, func(t *testing.T, e *Engine, a *audience) {
+		for i := range 20 {
+			time.Sleep(2 * maxLogAge)
+			must(t, a.Replace(slowly(fmt.Sprint(i))))
+		}
+		watch(t, e, 0).expectAfter(time.Minute, "heard|start|say 19|end 19")
+	})
+}
+
 func BenchmarkTurn(b *testing.B) {
 	e := New(storetest.New(b), log.New(io.Discard))
 	defer e.Stop()
