@@ -119,6 +119,9 @@ func openStore(cfg *config.Config, logger *log.Logger) (*store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	if file.OneHeader {
+		logger.Warn("One of the store's two headers is damaged, as by a power cut; the last change before that may be lost")
+	}
 	if chat := cfg.Channels.Chat; chat.UsesRedis() {
 		return openRedis(chat.Redis, file, logger)
 	}

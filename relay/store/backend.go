@@ -70,7 +70,7 @@ func (r records[T]) decode(key string, data []byte) (*T, error) {
 	}
 	value := new(T)
 	if err := json.Unmarshal(data, value); err != nil {
-		return nil, fmt.Errorf("the store's record %q in %s is damaged: %w", key, r, err)
+		return nil, fmt.Errorf("the store's record %q in %s is damaged, so restore the store from a backup: %w", key, r, err)
 	}
 	return value, nil
 }

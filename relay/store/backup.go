@@ -11,12 +11,10 @@ import (
 	"time"
 
 	"go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 )
 
 // A backup is backupMark, the store's file as of one moment, and the SHA-256 of
-// that file. bbolt itself would notice neither a changed value nor, before it
-// crashed on it, a missing page.
+// that file.
 const backupMark = "reachy-link backup 1\n"
 
 // ErrNotInFile refuses to back up or restore a store that is in Redis.
@@ -32,7 +30,7 @@ func (s *Store) WriteBackup(w io.Writer) error {
 		return err
 	}
 	sum := sha256.New()
-	err := file.db.View(func(tx *bbolt.Tx) error {
+	err := file.read(func(tx *bbolt.Tx) error {
 		_, err := tx.WriteTo(io.MultiWriter(w, sum))
 		return err
 	})
@@ -42,7 +40,8 @@ func (s *Store) WriteBackup(w io.Writer) error {
 	return err
 }
 
-// SaveBackup makes path what write writes, if that is a whole backup. It replaces no other kind of file.
+// SaveBackup makes path what write writes, if that is a whole backup of a sound store.
+// It replaces no other kind of file.
 func SaveBackup(path string, write func(io.Writer) error) error {
 	if old, err := os.Open(path); err == nil {
 		defer old.Close()
@@ -54,7 +53,11 @@ func SaveBackup(path string, write func(io.Writer) error) error {
 		if err := write(draft); err != nil {
 			return err
 		}
-		return unpack(draft, io.Discard)
+		contents, err := unpack(draft)
+		if err == nil {
+			_, err = inspect(contents, wholeFile)
+		}
+		return err
 	})
 }
 
@@ -67,15 +70,19 @@ func Restore(path, backup string) (kept string, err error) {
 	}
 	defer from.Close()
 	// Its lock keeps a relay from starting on the old file meanwhile.
-	old, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second, ReadOnly: true})
-	if errors.Is(err, bolterrors.ErrTimeout) {
+	old, err := openBolt(path, true)
+	if errors.Is(err, ErrInUse) {
 		return "", fmt.Errorf("%s: %w; stop it first", path, ErrInUse)
 	} else if err == nil {
 		defer old.Close()
 	}
 	err = replace(path, func(draft *os.File) error {
-		if err := unpack(from, draft); err != nil {
+		contents, err := unpack(from)
+		if err != nil {
 			return fmt.Errorf("%s: %w", backup, err)
+		}
+		if _, err := io.Copy(draft, contents); err != nil {
+			return unwritable(err)
 		}
 		restored, err := OpenFile(draft.Name()) // which refuses a later format
 		if err == nil {
@@ -96,25 +103,25 @@ func startsAsBackup(file *os.File) bool {
 	return string(mark) == backupMark
 }
 
-// unpack copies the store's file out of a backup, and fails unless it was whole.
-func unpack(backup *os.File, to io.Writer) error {
+// unpack returns the store's file within a backup, and fails unless that is whole.
+func unpack(backup *os.File) (*io.SectionReader, error) {
 	info, err := backup.Stat()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if !startsAsBackup(backup) {
-		return errors.New("it was not made by reachy-relay backup")
+		return nil, errors.New("it was not made by reachy-relay backup")
 	}
 	sum, want := sha256.New(), make([]byte, sha256.Size)
 	start := int64(len(backupMark))
 	end := max(start, info.Size()-sha256.Size)
-	if _, err := io.Copy(io.MultiWriter(to, sum), io.NewSectionReader(backup, start, end-start)); err != nil {
-		return err
+	if _, err := io.Copy(sum, io.NewSectionReader(backup, start, end-start)); err != nil {
+		return nil, err
 	}
 	if _, err := backup.ReadAt(want, end); err != nil || !bytes.Equal(sum.Sum(nil), want) {
-		return errors.New("the backup is cut short or damaged")
+		return nil, errors.New("the backup is cut short or damaged")
 	}
-	return nil
+	return io.NewSectionReader(backup, start, end-start), nil
 }
 
 // replace leaves at path the whole of a new private file, or else what was there.

@@ -21,7 +21,7 @@ func (s *Shared) catchUp(ctx context.Context) error {
 	}
 	s.moving.Lock()
 	defer s.moving.Unlock()
-	items, err := s.file.contents("meta", copies)
+	items, err := s.file.contents(metaTable, copies)
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ type item struct {
 
 // contents lists what the file holds outside some tables.
 func (f *File) contents(except ...Table) (items []item, err error) {
-	err = f.db.View(func(tx *bbolt.Tx) error {
+	err = f.read(func(tx *bbolt.Tx) error {
 		return tx.ForEach(func(name []byte, bucket *bbolt.Bucket) error {
 			table := Table(name)
 			if slices.Contains(except, table) {

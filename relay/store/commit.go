@@ -22,12 +22,12 @@ type committer struct {
 // in its commit go ahead.
 type write struct {
 	table Table
-	apply func(*bbolt.Bucket) error
+	apply func(bucket) error
 	err   error
 	done  chan struct{}
 }
 
-func (c *committer) write(table Table, apply func(*bbolt.Bucket) error) error {
+func (c *committer) write(table Table, apply func(bucket) error) error {
 	w := &write{table: table, apply: apply, done: make(chan struct{})}
 	c.mu.Lock()
 	c.waiting = append(c.waiting, w)
@@ -42,21 +42,30 @@ func (c *committer) write(table Table, apply func(*bbolt.Bucket) error) error {
 
 func (c *committer) run() {
 	for batch := c.take(); batch != nil; batch = c.take() {
-		err := c.db.Update(func(tx *bbolt.Tx) error {
-			for _, w := range batch {
-				bucket, err := tx.CreateBucketIfNotExists([]byte(w.table))
-				if err != nil {
-					return err
-				}
-				w.err = w.apply(bucket)
-			}
-			return nil
-		})
+		err := guarded(func() error { return c.commit(batch) })
 		for _, w := range batch {
 			w.err = cmp.Or(w.err, err)
 			close(w.done)
 		}
 	}
+}
+
+func (c *committer) commit(batch []*write) error {
+	err := c.db.Update(func(tx *bbolt.Tx) error {
+		for _, w := range batch {
+			name := []byte(w.table)
+			b, err := tx.CreateBucketIfNotExists(name)
+			if err != nil {
+				return err
+			}
+			w.err = w.apply(bucket{b, name})
+		}
+		return nil
+	})
+	if err != nil {
+		return unwritable(err)
+	}
+	return nil
 }
 
 func (c *committer) take() []*write {

@@ -4,86 +4,72 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"slices"
-	"strconv"
-	"time"
 
 	"go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 )
-
-// ErrInUse means that another process has the store's file open.
-var ErrInUse = errors.New("another relay is using it")
 
 // File is a Backend in one bbolt file, with a bucket for each table. A log's
 // entries are keyed by the log's key, a zero byte and a big-endian number.
 type File struct {
+	// OneHeader says that the file's other header was spoilt, as by a power cut in
+	// mid-write. If that was the later one, the last commit is undone.
+	OneHeader bool
+
 	db      *bbolt.DB
 	commits committer
-}
-
-// OpenFile opens the store at path, or creates it.
-func OpenFile(path string) (*File, error) {
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second, FreelistType: bbolt.FreelistMapType})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		err = ErrInUse
-	}
-	if err != nil {
-		return nil, fmt.Errorf("open the store %s: %w", path, err)
-	}
-	f := &File{db: db, commits: committer{db: db}}
-	if err := CheckFormat(context.Background(), f); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), db.Close())
-	}
-	return f, nil
-}
-
-// CheckFormat stamps a new backend with FormatVersion, and refuses one that has another.
-func CheckFormat(ctx context.Context, backend Backend) error {
-	const table, key = "meta", "format"
-	ours := strconv.Itoa(FormatVersion)
-	found, err := backend.Get(ctx, table, key)
-	switch {
-	case err != nil:
-		return err
-	case found == nil:
-		return backend.Update(ctx, table, key, func([]byte) ([]byte, error) { return []byte(ours), nil })
-	case string(found) != ours:
-		return fmt.Errorf("it has format %.20s and this relay reads format %s: use the newer relay that wrote it", found, ours)
-	}
-	return nil
 }
 
 // Close implements [Backend].
 func (f *File) Close() error { return f.db.Close() }
 
+func (f *File) read(read func(*bbolt.Tx) error) error {
+	return guarded(func() error { return f.db.View(read) })
+}
+
 // view calls read with the table's bucket, unless nothing was ever written to it.
-func (f *File) view(table Table, read func(*bbolt.Bucket) error) error {
-	return f.db.View(func(tx *bbolt.Tx) error {
-		if bucket := tx.Bucket([]byte(table)); bucket != nil {
-			return read(bucket)
+func (f *File) view(table Table, read func(bucket) error) error {
+	return f.read(func(tx *bbolt.Tx) error {
+		name := []byte(table)
+		if b := tx.Bucket(name); b != nil {
+			return read(bucket{b, name})
 		}
 		return nil
 	})
 }
 
+// A bucket is a table within one transaction.
+type bucket struct {
+	*bbolt.Bucket
+	name []byte
+}
+
+func (b bucket) get(key []byte) ([]byte, error) {
+	value, err := unseal(b.name, key, b.Get(key))
+	return bytes.Clone(value), err
+}
+
+func (b bucket) put(key, value []byte) error { return b.Put(key, seal(b.name, key, value)) }
+
 // Get implements [Backend].
 func (f *File) Get(_ context.Context, table Table, key string) (value []byte, err error) {
-	err = f.view(table, func(b *bbolt.Bucket) error {
-		value = bytes.Clone(b.Get([]byte(key)))
-		return nil
+	err = f.view(table, func(b bucket) (err error) {
+		value, err = b.get([]byte(key))
+		return err
 	})
 	return value, err
 }
 
 // Scan implements [Backend].
 func (f *File) Scan(_ context.Context, table Table, prefix string, visit func(string, []byte) error) error {
-	return f.view(table, func(b *bbolt.Bucket) error {
+	return f.view(table, func(b bucket) error {
 		c := b.Cursor()
-		for k, v := c.Seek([]byte(prefix)); k != nil && bytes.HasPrefix(k, []byte(prefix)); k, v = c.Next() {
-			if err := visit(string(k), v); err != nil {
+		for k, sealed := c.Seek([]byte(prefix)); k != nil && bytes.HasPrefix(k, []byte(prefix)); k, sealed = c.Next() {
+			value, err := unseal(b.name, k, sealed)
+			if err == nil {
+				err = visit(string(k), value)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -93,28 +79,31 @@ func (f *File) Scan(_ context.Context, table Table, prefix string, visit func(st
 
 // Update implements [Backend].
 func (f *File) Update(_ context.Context, table Table, key string, change func([]byte) ([]byte, error)) error {
-	return f.commits.write(table, func(b *bbolt.Bucket) error {
-		value, err := change(bytes.Clone(b.Get([]byte(key))))
+	return f.commits.write(table, func(b bucket) error {
+		value, err := b.get([]byte(key))
+		if err == nil {
+			value, err = change(value)
+		}
 		switch {
 		case err != nil:
 			return err
 		case value == nil:
 			return b.Delete([]byte(key))
 		default:
-			return b.Put([]byte(key), value)
+			return b.put([]byte(key), value)
 		}
 	})
 }
 
 // Append implements [Backend].
 func (f *File) Append(_ context.Context, table Table, key string, entry []byte, keep int) error {
-	return f.commits.write(table, func(b *bbolt.Bucket) error {
+	return f.commits.write(table, func(b bucket) error {
 		log := logPrefix(key)
 		next := uint64(1)
 		if k, _ := log.newest(b.Cursor()); log.holds(k) {
 			next += log.number(k)
 		}
-		if err := b.Put(binary.BigEndian.AppendUint64(logPrefix(key), next), entry); err != nil || next <= uint64(keep) {
+		if err := b.put(binary.BigEndian.AppendUint64(logPrefix(key), next), entry); err != nil || next <= uint64(keep) {
 			return err
 		}
 		return log.dropThrough(b, next-uint64(keep))
@@ -123,11 +112,12 @@ func (f *File) Append(_ context.Context, table Table, key string, entry []byte, 
 
 // Tail implements [Backend].
 func (f *File) Tail(_ context.Context, table Table, key string, visit func([]byte) bool) error {
-	return f.view(table, func(b *bbolt.Bucket) error {
+	return f.view(table, func(b bucket) error {
 		log, c := logPrefix(key), b.Cursor()
-		k, entry := log.newest(c)
-		for log.holds(k) && visit(entry) {
-			k, entry = c.Prev()
+		for k, sealed := log.newest(c); log.holds(k); k, sealed = c.Prev() {
+			if entry, err := unseal(b.name, k, sealed); err != nil || !visit(entry) {
+				return err
+			}
 		}
 		return nil
 	})
@@ -135,7 +125,7 @@ func (f *File) Tail(_ context.Context, table Table, key string, visit func([]byt
 
 // Drop implements [Backend].
 func (f *File) Drop(_ context.Context, table Table, key string) error {
-	return f.commits.write(table, func(b *bbolt.Bucket) error { return logPrefix(key).dropThrough(b, ^uint64(0)) })
+	return f.commits.write(table, func(b bucket) error { return logPrefix(key).dropThrough(b, ^uint64(0)) })
 }
 
 // A prefix starts the keys of one log's entries.
@@ -156,7 +146,7 @@ func (p prefix) newest(c *bbolt.Cursor) (key, value []byte) {
 	return c.Prev()
 }
 
-func (p prefix) dropThrough(b *bbolt.Bucket, last uint64) error {
+func (p prefix) dropThrough(b bucket, last uint64) error {
 	c := b.Cursor()
 	// Seek anew each time: Next after Delete skips a key.
 	for k, _ := c.Seek(p); p.holds(k) && p.number(k) <= last; k, _ = c.Seek(p) {

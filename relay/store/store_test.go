@@ -36,7 +36,7 @@ func TestUnreadableFilesAreRefusedAndLeftAlone(t *testing.T) {
 	damaged := filepath.Join(t.TempDir(), "damaged.db")
 	must(t, os.WriteFile(damaged, bytes.Repeat([]byte("junk"), 10_000), 0o600))
 
-	for path, want := range map[string]string{newer: "it has format 99", damaged: "invalid database"} {
+	for path, want := range map[string]string{newer: "it has format 99", damaged: "the store is damaged"} {
 		before, _ := os.ReadFile(path)
 		_, err := store.OpenFile(path)
 		after, _ := os.ReadFile(path)
