@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [real]
+  build-tags: [real, soak]
   allow-serial-runners: true
 
 formatters:

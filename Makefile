@@ -13,7 +13,7 @@ export DIST := dist
 # The race detector needs a C compiler.
 RACE := $(if $(shell command -v $(shell go env CC)),-race)
 
-.PHONY: build edge-arm64 flash unflash robot-named release-key dist cross demo test peers test-real lint bench clean
+.PHONY: build edge-arm64 flash unflash robot-named release-key dist cross demo test peers test-real lint bench soak clean
 
 build:
 	$(BUILD) -o bin/ ./relay/cmd/... ./edge/cmd/...
@@ -70,6 +70,9 @@ lint: $(GOLANGCI)
 
 bench:
 	go run ./e2e/bench $(ONLY)
+
+soak:
+	go test -tags soak -count=1 -timeout 0 -v ./e2e/soak $(SOAK)
 
 clean:
 	rm -rf bin dist

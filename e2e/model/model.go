@@ -99,12 +99,26 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 	close(s.arrived)
 	s.arrived = make(chan struct{})
 	s.mu.Unlock()
+	s.script.answer(r.Context(), w, request)
+}
 
+func (script Script) answer(ctx context.Context, w http.ResponseWriter, request *Request) {
 	if err := request.check(); err != nil {
-		Reply{Status(http.StatusBadRequest, err.Error())}.play(r.Context(), w)
-	} else if !s.script(request).play(r.Context(), w) {
+		Reply{Status(http.StatusBadRequest, err.Error())}.play(ctx, w)
+	} else if !script(request).play(ctx, w) {
 		close(request.cancelled)
 	}
+}
+
+// Unrecorded returns a handler that follows a script and keeps nothing, for long runs.
+func Unrecorded(script Script) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if request, err := readRequest(r); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+		} else {
+			script.answer(r.Context(), w, request)
+		}
+	})
 }
 
 // Fixed returns a handler that gives every request the same reply, and neither
