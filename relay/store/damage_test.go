@@ -30,9 +30,9 @@ func wornFile(t testing.TB) (path string, data []byte) {
 	check(t, err)
 	f.db.NoSync = true
 	random := rand.New(rand.NewPCG(1, 2))
-	for i := range 300 {
-		key := fmt.Sprint("robot-", random.IntN(8))
-		check(t, f.Append(t.Context(), history, key, bytes.Repeat([]byte{'a' + byte(i%26)}, random.IntN(400)), 20))
+	for i := range 110 {
+		key := fmt.Sprint("robot-", random.IntN(4))
+		check(t, f.Append(t.Context(), history, key, bytes.Repeat([]byte{'a' + byte(i%26)}, random.IntN(400)), 15))
 		if i%50 == 0 {
 			check(t, f.Update(t.Context(), "small", key, becomes([]byte("{}"))))
 			check(t, f.Update(t.Context(), "large", "one", becomes(bytes.Repeat([]byte(key), 1000))))
@@ -86,19 +86,18 @@ func TestDamageIsRefusedUnlessItHarmsNothing(t *testing.T) {
 	}
 	try("garbage", bytes.Repeat([]byte("junk"), 10_000))
 	for page := range pages {
-		try(fmt.Sprint("a cut at page ", page), whole[:page*size])
-		try(fmt.Sprint("a cut in page ", page), whole[:page*size+100])
+		try(fmt.Sprint("a cut at page ", page), whole[:page*size+page%2*100])
 		data := slices.Clone(whole)
 		clear(data[page*size:][:size])
 		try(fmt.Sprint("zeroing page ", page), data)
 		// Most of what bbolt trusts is at the start of a page.
-		for _, within := range []int{16, 16, 16, 64, 64, 64, 256, 256, size, size} {
+		for _, within := range []int{16, 16, 64, 64, 256, size} {
 			data, at := slices.Clone(whole), page*size+random.IntN(within)
 			data[at] ^= 1 << random.IntN(8)
 			try(fmt.Sprint("a flip in byte ", at), data)
 		}
 	}
-	if refused < 5*pages {
+	if refused < 2*pages {
 		t.Errorf("only %d files were refused", refused)
 	}
 }

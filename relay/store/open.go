@@ -22,10 +22,7 @@ var ErrInUse = errors.New("another relay is using it")
 const inspectAtOpen = 16 << 20
 
 // Where each backend, of whichever version, holds its FormatVersion.
-const (
-	metaTable Table = "meta"
-	formatKey       = "format"
-)
+const metaTable, formatKey = Table("meta"), "format"
 
 // OpenFile opens the store at path, or creates it. It writes nothing to a file that it refuses.
 func OpenFile(path string) (*File, error) {
