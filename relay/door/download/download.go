@@ -26,12 +26,12 @@ type Door struct {
 	shelf             rollout.Shelf
 	relay             func() enrol.Relay
 	identify          func(*http.Request) auth.Identity
-	robots, strangers chan struct{}
+	robots, strangers *places
 }
 
 // New returns the door. The installer that it serves fetches the binary from relay.
 func New(shelf rollout.Shelf, relay func() enrol.Relay, identify func(*http.Request) auth.Identity) *Door {
-	return &Door{shelf, relay, identify, make(chan struct{}, maxForRobots), make(chan struct{}, MaxForStrangers)}
+	return &Door{shelf, relay, identify, &places{size: maxForRobots}, &places{size: MaxForStrangers}}
 }
 
 func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -39,15 +39,18 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if d.identify(r).Kind == auth.Robot {
 		places = d.robots
 	}
-	select {
-	case places <- struct{}{}:
-		defer func() { <-places }()
-	default:
+	control := http.NewResponseController(w)
+	endAt := func(deadline time.Time) { // which fails only with no connection
+		_, _ = control.SetWriteDeadline(deadline), control.SetReadDeadline(deadline) // a body may be withheld too
+	}
+	endAt(time.Now().Add(transferTime))
+	leave, ok := places.take(r.RemoteAddr, func() { endAt(time.Now().Add(-time.Second)) })
+	if !ok {
 		w.Header().Set("Retry-After", "5")
 		http.Error(w, "too many downloads are under way", http.StatusTooManyRequests)
 		return
 	}
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTime)) // fails only with no connection
+	defer leave()
 	w.Header().Set("Cache-Control", "no-store")
 	if name := strings.TrimPrefix(r.URL.Path, "/"); name == installerName {
 		d.serveInstaller(w)
