@@ -97,6 +97,9 @@ func Stop(ctx context.Context, options Options, reason string) error {
 	if !errors.Is(err, control.ErrNotRunning) {
 		return errors.Join(err, saveErr)
 	}
+	if quicker := options.Hardware.OpenToStop; quicker != nil {
+		options.Hardware.Open = quicker
+	}
 	err = alone(ctx, options, func(e *Edge) error {
 		e.Motion.EmergencyStop(stopReason(reason))
 		return e.confirmStop(ctx)

@@ -33,6 +33,8 @@ import (
 type Hardware struct {
 	// Open moves nothing.
 	Open func(context.Context, *config.Config, *log.Logger) (hw.Robot, error)
+	// OpenToStop replaces Open for an emergency stop, if there is a quicker way to the motors.
+	OpenToStop func(context.Context, *config.Config, *log.Logger) (hw.Robot, error)
 	// Probe examines the robot without opening it for use.
 	Probe func(context.Context, *config.Config) []hw.Check
 }

@@ -86,6 +86,12 @@ func saveStop(c *config.Config, reason string) error {
 	return nil
 }
 
+// Stopped reports whether an emergency stop holds.
+func Stopped(c *config.Config) bool {
+	_, stopped := savedStop(c)
+	return stopped
+}
+
 // savedStop takes a file that cannot be read for a stop.
 func savedStop(c *config.Config) (reason string, stopped bool) {
 	text, err := settings.ReadText(c.InState(stopFile))

@@ -44,17 +44,29 @@ type Config struct {
 	CameraSocket  string // camera.DaemonSocket by default
 	// CameraForbidden keeps Probe from taking a picture.
 	CameraForbidden bool
-	Log             *log.Logger
+	// Stopped says that an emergency stop holds, so that not even the daemon may move the robot.
+	Stopped bool
+	Log     *log.Logger
 }
 
 // Open opens the robot and moves nothing, except that a daemon which lends us its bus first puts
-// the robot to sleep. Closing the body gives that bus back.
+// the robot to sleep, unless it is Stopped. Closing the body gives that bus back.
 func Open(ctx context.Context, config Config) (hw.Robot, error) {
 	s, err := newSetup(config, thisComputer)
 	if err != nil {
 		return hw.Robot{}, err
 	}
 	return s.open(ctx)
+}
+
+// OpenToStop is Open for an emergency stop. It moves nothing and waits for no handover: a daemon
+// that has the bus keeps it, and is the way to the motors.
+func OpenToStop(ctx context.Context, config Config) (hw.Robot, error) {
+	s, err := newSetup(config, thisComputer)
+	if err != nil {
+		return hw.Robot{}, err
+	}
+	return s.openToStop(ctx)
 }
 
 // A computer is all that this package touches outside the process.
@@ -104,6 +116,26 @@ func (s *setup) open(ctx context.Context) (robot hw.Robot, err error) {
 		robot.Camera = camera.NewCommand(s.CameraCommand)
 	}
 	return robot, nil
+}
+
+func (s *setup) openToStop(ctx context.Context) (hw.Robot, error) {
+	if s.choose(ctx) != Serial {
+		return s.open(ctx)
+	}
+	if s.daemon.Local() {
+		if status, err := s.daemon.Status(ctx); err == nil && status.HoldsBus() || errors.Is(err, context.DeadlineExceeded) {
+			return hw.Robot{Body: daemon.Open(ctx, s.daemon)}, nil
+		}
+	}
+	body, err := s.openBus()
+	if err != nil {
+		return hw.Robot{}, s.explain(err)
+	}
+	if !s.owesBus() {
+		return hw.Robot{Body: body}, nil
+	}
+	body.Adopt()
+	return hw.Robot{Body: borrowed{body, s}}, nil
 }
 
 // choose resolves Auto. It never picks the simulator, and never the bus where a daemon may yet

@@ -188,6 +188,61 @@ func TestSerialBorrowsTheBusAndGivesItBack(t *testing.T) {
 	})
 }
 
+// underDaemon has a daemon hold the robot's head up.
+func (r *rig) underDaemon() (upright hw.Pose) {
+	d := r.startDaemon()
+	time.Sleep(time.Second)
+	body := r.openAwake(Daemon)
+	d.GoTo(body.Info().Neutral, time.Second)
+	time.Sleep(2 * time.Second)
+	r.Cleanup(func() { body.Close() })
+	return r.sim.Pose()
+}
+
+func TestAnEmergencyStopBesideADaemonPlaysNoSleepMove(t *testing.T) {
+	for name, c := range map[string]struct {
+		open func(*setup, context.Context) (hw.Robot, error)
+		app  bool
+	}{
+		"the stop":                      {open: (*setup).openToStop},
+		"the stop, while an app drives": {open: (*setup).openToStop, app: true},
+		"a start while the stop holds":  {open: func(s *setup, ctx context.Context) (hw.Robot, error) { s.Stopped = true; return s.open(ctx) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onRig(t, func(r *rig) {
+				upright := r.underDaemon()
+				if c.app {
+					r.daemon.Load().StartApp("radio")
+				}
+				robot, err := c.open(r.setup(Serial), r.Context())
+				r.must(err)
+				if now := r.sim.Pose(); now.Z < upright.Z-hw.Millimetre {
+					t.Errorf("the head went from %+v to %+v before the torque could be turned off", upright, now)
+				}
+				r.must(robot.Body.TorqueOff())
+				if time.Sleep(50 * time.Millisecond); r.sim.Torque() { // a turn of the daemon's loop
+					t.Error("the servos are still powered")
+				}
+				r.must(robot.Body.Close())
+				r.wantRepaid()
+			})
+		})
+	}
+}
+
+func TestAnEmergencyStopDoesNotWaitForADaemonThatHasDied(t *testing.T) {
+	onRig(t, func(r *rig) {
+		r.files[bootUnit] = &fstest.MapFile{}
+		began := time.Now()
+		robot, err := r.setup(Serial).openToStop(r.Context())
+		r.must(err)
+		r.must(errors.Join(robot.Body.TorqueOff(), robot.Body.Close()))
+		if took := time.Since(began); took > time.Second {
+			t.Errorf("it took %v", took)
+		}
+	})
+}
+
 func TestTheBusIsNotTakenFromAnApp(t *testing.T) {
 	onRig(t, func(r *rig) {
 		r.startDaemon().StartApp("radio")
@@ -219,7 +274,7 @@ func TestAFailedOpenGivesTheBusBack(t *testing.T) {
 func TestADaemonThatSomebodyElseStoppedStaysStopped(t *testing.T) {
 	onRig(t, func(r *rig) {
 		d := r.startDaemon()
-		r.must(r.setup(Auto).daemon.Stop(r.Context()))
+		r.must(r.setup(Auto).daemon.Stop(r.Context(), true))
 		r.must(r.openAwake(Serial).Close())
 		r.must(r.setup(Auto).giveBack(r.Context()))
 		if d.State() != "stopped" {

@@ -79,8 +79,8 @@ func (s *setup) borrow(ctx context.Context) (stopped bool, err error) {
 	if err := errors.Join(os.MkdirAll(s.StateDir, 0o700), os.WriteFile(s.loanFile(), nil, 0o600)); err != nil {
 		return false, fmt.Errorf("note the loan of the daemon's bus: %w", err)
 	}
-	s.Log.Info("asking the daemon to put the robot to sleep and lend us the servo bus")
-	return true, s.daemon.Stop(ctx)
+	s.Log.Info("asking the daemon to lend us the servo bus")
+	return true, s.daemon.Stop(ctx, !s.Stopped)
 }
 
 // findDaemon returns the status of this computer's daemon, waiting for one that is about to start.
@@ -126,7 +126,7 @@ func (s *setup) giveBack(ctx context.Context) error {
 	}
 	// The process may have died while the daemon was still letting go.
 	if status.State == daemon.Stopping {
-		if err := s.daemon.Stop(ctx); err != nil {
+		if err := s.daemon.Stop(ctx, false); err != nil {
 			return err
 		}
 	} else if status.HoldsBus() {

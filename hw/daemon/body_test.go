@@ -185,7 +185,7 @@ func TestItSurvivesRestarts(t *testing.T) {
 	onRig(t, func(r *rig) {
 		for _, c := range []struct{ stop, start func() }{
 			{r.peer.Crash, r.peer.Restart},
-			{func() { _ = r.client.Stop(r.Context()) }, func() { _ = r.client.Start(r.Context()) }},
+			{func() { _ = r.client.Stop(r.Context(), true) }, func() { _ = r.client.Start(r.Context()) }},
 		} {
 			r.wake()
 			c.stop()

@@ -23,10 +23,10 @@ func (s Status) HoldsBus() bool {
 
 func (s Status) freedBus() bool { return !s.HoldsBus() }
 
-// Stop has the daemon put the robot to sleep and let go of the servo bus, camera and speaker, and
-// waits until it has. Its HTTP server stays up.
-func (c *Client) Stop(ctx context.Context) error {
-	return c.settle(ctx, "stop?goto_sleep=true", Status.freedBus)
+// Stop has the daemon let go of the servo bus, camera and speaker, and waits until it has. Its HTTP
+// server stays up. With sleep it first powers the motors, if they are off, and lays the robot down.
+func (c *Client) Stop(ctx context.Context, sleep bool) error {
+	return c.settle(ctx, fmt.Sprint("stop?goto_sleep=", sleep), Status.freedBus)
 }
 
 // Start has the daemon take the servo bus, leaving the robot limp, and waits until it has.

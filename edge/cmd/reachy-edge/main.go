@@ -29,6 +29,9 @@ func main() {
 			Open: func(ctx context.Context, c *config.Config, logger *log.Logger) (hw.Robot, error) {
 				return backend.Open(ctx, mini(c, logger))
 			},
+			OpenToStop: func(ctx context.Context, c *config.Config, logger *log.Logger) (hw.Robot, error) {
+				return backend.OpenToStop(ctx, mini(c, logger))
+			},
 			Probe: func(ctx context.Context, c *config.Config) []hw.Check { return backend.Probe(ctx, mini(c, nil)) },
 		},
 		Release: func(ctx context.Context, c *config.Config, logger *log.Logger) error {
@@ -40,6 +43,6 @@ func main() {
 func mini(c *config.Config, logger *log.Logger) backend.Config {
 	return backend.Config{
 		Kind: c.Backend, SerialPort: c.SerialPort, DaemonURL: c.DaemonURL,
-		StateDir: string(c.StateDir), CameraCommand: c.CameraCommand, CameraForbidden: !c.Camera, Log: logger,
+		StateDir: string(c.StateDir), CameraCommand: c.CameraCommand, CameraForbidden: !c.Camera, Stopped: edge.Stopped(c), Log: logger,
 	}
 }
