@@ -1,6 +1,7 @@
 package edge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/reachylink/reachy-link/edge/action"
 	"github.com/reachylink/reachy-link/edge/link"
+	"github.com/reachylink/reachy-link/edge/motion"
 	"github.com/reachylink/reachy-link/edge/update"
 	"github.com/reachylink/reachy-link/internal/version"
 	"github.com/reachylink/reachy-link/protocol"
@@ -51,7 +53,7 @@ func (e *Edge) updatePart() (Part, error) {
 	began := time.Now()
 	updater := &update.Updater{
 		Folder: e.Service.Folder, Name: e.Service.Program + "-" + runtime.GOOS + "-" + runtime.GOARCH, Version: version.String(),
-		OnTrial: e.Service.OnTrial, Settle: settings.Settle.Duration(), Confirmed: e.migrate,
+		OnTrial: e.Service.OnTrial, Settle: settings.Settle.Duration(), Body: trialBody{e.Motion, e.Config.IdleMotion}, Confirmed: e.migrate,
 		Up: e.Link.Up, Token: string(e.Link.Token()), Log: e.Log,
 		Quiet: func() bool {
 			unused := min(time.Since(began)-time.Duration(needed.Load()), e.Motion.Unused())
@@ -79,4 +81,34 @@ func (e *Edge) updatePart() (Part, error) {
 			}
 		},
 	}, nil
+}
+
+// trialBody is the body as an update sees it.
+type trialBody struct {
+	*motion.Engine
+	wakesAtStart bool
+}
+
+// Ability never has an update wake a robot that would have been left lying.
+func (b trialBody) Ability() update.Ability {
+	switch now := b.Snapshot(); {
+	case !now.Known:
+		return update.Nothing
+	case now.HasRisen && now.Fault == nil && now.Refusal == nil && (b.wakesAtStart || now.Mode == motion.Awake):
+		return update.Drives
+	}
+	return update.Reads
+}
+
+func (b trialBody) Prove(wanted update.Ability) error {
+	switch now := b.Snapshot(); {
+	case wanted == update.Drives && now.Fault != nil:
+		return now.Fault
+	case wanted == update.Drives && !now.HasRisen:
+		b.Rouse()
+		return cmp.Or(now.Refusal, errors.New("the robot has not woken"))
+	case wanted != update.Nothing && !now.Known:
+		return cmp.Or(now.Refusal, errors.New("they give no reading"))
+	}
+	return nil
 }

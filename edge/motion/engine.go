@@ -81,6 +81,7 @@ type Engine struct {
 	closing      bool
 	stop         string // the reason for an emergency stop
 	fault        *Fault
+	hasRisen     bool // since the last fault
 	falseStarts  int
 	retryAt      time.Time
 

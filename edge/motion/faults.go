@@ -107,7 +107,7 @@ func (e *Engine) record(f *Fault) {
 	if last := e.recentFault(); last != nil {
 		f.Count += last.Count
 	}
-	e.fault = f
+	e.fault, e.hasRisen = f, false
 }
 
 func (e *Engine) recentFault() *Fault {

@@ -96,7 +96,7 @@ func (e *Engine) continueTransit() {
 	case fault != nil:
 		e.trip(fault)
 	case e.phase == rising:
-		e.phase, e.activeAt = awake, time.Now()
+		e.phase, e.activeAt, e.hasRisen = awake, time.Now(), true
 	default:
 		e.phase, e.owesLimp = limp, true
 	}

@@ -33,6 +33,8 @@ type Snapshot struct {
 	HeldBy string
 	// Limp says that we are not powering the motors, and owe them no order to let go.
 	Limp bool
+	// HasRisen says that the joints have been seen to follow us up from sleep, with no fault since.
+	HasRisen bool
 	// Unconfirmed is set while the body has not confirmed that its torque went off.
 	Unconfirmed error
 
@@ -49,7 +51,7 @@ type Snapshot struct {
 func (e *Engine) Snapshot() Snapshot {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	s := Snapshot{Mode: e.mode(), Refusal: e.refusal(), Fault: e.recentFault(), HeldBy: e.state.HeldBy, Unconfirmed: e.limpErr}
+	s := Snapshot{Mode: e.mode(), Refusal: e.refusal(), Fault: e.recentFault(), HeldBy: e.state.HeldBy, HasRisen: e.hasRisen, Unconfirmed: e.limpErr}
 	s.Limp = e.phase == limp && e.abortPowerOn == nil && !e.owesLimp && !e.payingLimp && e.limpErr == nil
 	if s.Known = e.readErr == nil; s.Known {
 		s.Lying = e.lying()

@@ -6,7 +6,7 @@
 //	download-ID        the running edge fetches it and checks its signature
 //	reachy-edge.next   at a quiet moment; the edge then exits, and its service restarts it
 //	reachy-edge.trial  the old edge runs it as a child, with a deadline
-//	reachy-edge        the new edge, once it has reached the relay and stayed up
+//	reachy-edge        the new edge, once it has reached the relay, stayed up and worked the body
 //
 // The service only ever starts reachy-edge, which is always a version that has worked. To roll
 // back is to remove reachy-edge.trial, which takes no room on the disk and no help from it.
@@ -90,6 +90,10 @@ type record struct {
 	Version string `json:"version"`
 	// Problem is what to report if another version than Version is found running.
 	Problem string `json:"problem"`
+	// Body is what the old version could do, and so what the new one must.
+	Body Ability `json:"body,omitempty"`
+	// Lack is the new version's own word on why it is not confirmed yet.
+	Lack string `json:"lack,omitempty"`
 }
 
 // lastRecord takes a record that cannot be read for none.
@@ -102,6 +106,10 @@ func (f Folder) lastRecord() (r record) {
 
 func (f Folder) save(r record, problem string) error {
 	r.Problem = fmt.Sprintf("%s was rolled back: %s", r.Version, problem)
+	return f.write(r)
+}
+
+func (f Folder) write(r record) error {
 	text, _ := json.Marshal(r) // strings
 	return durable.Write(f.path(recordFile), text, 0o644)
 }

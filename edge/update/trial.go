@@ -50,7 +50,7 @@ func (f Folder) TryNext(ctx context.Context, args []string, limit time.Duration,
 	select {
 	case <-time.After(limit):
 		if f.rollBack() {
-			problem = fmt.Sprintf("it did not reach the relay and stay up within %v", limit)
+			problem = fmt.Sprintf("it did not reach the relay, stay up and work the body within %v", limit)
 			stop()
 		}
 		err = <-ended
@@ -66,6 +66,9 @@ func (f Folder) TryNext(ctx context.Context, args []string, limit time.Duration,
 		}
 	}
 	if problem != "" {
+		if lack := f.lastRecord().Lack; lack != "" {
+			problem += "; " + lack
+		}
 		logger.Error("Rolled back", "version", attempt.Version, "why", problem)
 		return true, f.save(attempt, problem)
 	}

@@ -18,15 +18,35 @@ import (
 // ErrRestart asks the edge to exit, so that its service starts it again with the update.
 var ErrRestart = errors.New("restarting for an update")
 
+// An Ability is how well a version works the robot's body. Versions on both sides of an update
+// read the numbers, so they never change.
+type Ability int
+
+// Each includes those before it.
+const (
+	Nothing Ability = iota
+	Reads           // the motors answer
+	Drives          // they have lifted the robot from sleep, and have no fault
+)
+
+// A Body is the robot's, as an update judges it.
+type Body interface {
+	// Ability is what can be asked of the next version.
+	Ability() Ability
+	// Prove works toward an ability, and says what is missing until the body has it.
+	Prove(Ability) error
+}
+
 // An Updater answers the relay's offers in a running edge. Fill in its fields, then call Run.
 type Updater struct {
 	Folder Folder
 	// Name and Version are the running binary's, as a signature gives them.
 	Name, Version string
 	// OnTrial says that the running binary has yet to be confirmed, which it is once it has
-	// been running for Settle since it first reached the relay.
+	// been running for Settle since it first reached the relay, and works the Body as well as the old one did.
 	OnTrial bool
 	Settle  time.Duration
+	Body    Body
 	// Confirmed is called when that is on the disk.
 	Confirmed func()
 	// Up returns a channel that is closed while the relay is connected.
@@ -59,7 +79,7 @@ func (u *Updater) Run(ctx context.Context, offers <-chan Offer) error {
 		return fmt.Errorf("this is %s, but it was signed as %s", u.Version, last.Version)
 	case u.OnTrial:
 		settled = make(chan struct{}, 1)
-		go u.settle(ctx, settled)
+		go u.settle(ctx, last, settled)
 	case last.Version != u.Version:
 		u.fail(last.Problem)
 	}
@@ -87,7 +107,7 @@ func (u *Updater) Run(ctx context.Context, offers <-chan Offer) error {
 }
 
 // settle needs the relay at both ends of the wait, but lets poor Wi-Fi drop it in between.
-func (u *Updater) settle(ctx context.Context, settled chan<- struct{}) {
+func (u *Updater) settle(ctx context.Context, attempt record, settled chan<- struct{}) {
 	connected := func() bool {
 		select {
 		case <-u.Up():
@@ -96,8 +116,27 @@ func (u *Updater) settle(ctx context.Context, settled chan<- struct{}) {
 			return false
 		}
 	}
-	if connected() && backoff.Sleep(ctx, u.Settle) == nil && connected() {
+	_ = u.Body.Prove(attempt.Body) // begun now, so that a fault has the wait in which to show
+	if connected() && backoff.Sleep(ctx, u.Settle) == nil && u.awaitBody(ctx, attempt) && connected() {
 		settled <- struct{}{}
+	}
+}
+
+// awaitBody leaves the giving up to the old version, with a note for it of what is missing.
+func (u *Updater) awaitBody(ctx context.Context, attempt record) bool {
+	const poll, maxNotes = 250 * time.Millisecond, 5 // a dead bus fails in many words
+	for notes := 0; ; {
+		err := u.Body.Prove(attempt.Body)
+		if err == nil {
+			return true
+		}
+		if lack := fmt.Sprintf("it could not work the motors, as the old version did: %.300s", err); lack != attempt.Lack && notes < maxNotes {
+			attempt.Lack, notes = lack, notes+1
+			_ = u.Folder.write(attempt) // it is rolled back all the same
+		}
+		if backoff.Sleep(ctx, poll) != nil {
+			return false
+		}
 	}
 }
 
@@ -120,7 +159,7 @@ func (u *Updater) advance(ctx context.Context, offer protocol.Update, last recor
 	if progress := d.state(); progress.Stage != protocol.UpdateWaiting || !u.Quiet() {
 		return progress
 	}
-	if err := u.Folder.stage(d.path, record{Attempt: d.attempt, Version: d.signature.Version}); err != nil {
+	if err := u.Folder.stage(d.path, record{Attempt: d.attempt, Version: d.signature.Version, Body: u.Body.Ability()}); err != nil {
 		d.set(u.fail(errors.Join(err, u.Folder.remove(downloads+"*")).Error()))
 		return d.state()
 	}

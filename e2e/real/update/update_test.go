@@ -193,7 +193,28 @@ func TestAVersionThatCannotReachTheRelayIsRolledBackWithItsStateUntouched(t *tes
 	if _, err := os.Stat(format); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("the version on trial migrated the state (%v)", err)
 	}
-	s.ends(rollout, []*robot{r}, 1, "did not reach the relay and stay up within 4s")
+	s.ends(rollout, []*robot{r}, 1, "did not reach the relay, stay up and work the body within 4s")
+	r.runs(old)
+	tidy(t, r.folder)
+}
+
+func TestAVersionThatCannotReachTheMotorsIsRolledBack(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	r := s.install("kitchen", "")
+	r.runs(old)
+	// This release looks for the motors where there are none.
+	binary := filepath.Join(rig.TempDir(t), "reachy-edge.trial")
+	write(t, binary, edgeOf(t, newer))
+	s.publish(newer, fmt.Appendf(nil, "#!/bin/sh\ncat %s >\"$0.new\" && chmod +x \"$0.new\" && mv \"$0.new\" \"$0\" &&\n"+
+		"exec \"$0\" \"$@\" --backend daemon --daemon-url http://%s\n", binary, rig.Loopback(rig.FreePort(t))))
+	rollout := s.startRollout()
+	await(t, "the new version to be held back", func() bool {
+		record, _ := os.ReadFile(filepath.Join(r.folder, "update.json"))
+		return strings.Contains(string(record), `"lack"`)
+	}, r)
+	r.Stop() // rather than wait for the deadline
+	s.ends(rollout, []*robot{r}, 1, "was rolled back", "could not work the motors")
 	r.runs(old)
 	tidy(t, r.folder)
 }
