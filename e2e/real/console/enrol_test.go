@@ -8,10 +8,13 @@ import (
 
 	"github.com/reachylink/reachy-link/e2e/browser"
 	"github.com/reachylink/reachy-link/e2e/rig"
+	"github.com/reachylink/reachy-link/relay/rollout/rollouttest"
 )
 
 func TestARobotIsAddedAndRevoked(t *testing.T) {
-	s := newSite(t)
+	shelf := rig.TempDir(t)
+	rollouttest.Stock(t, shelf, "v9.0.0")
+	s := newSite(t, rig.Settings{"relay.releases": shelf})
 	s.Stderr.Await("works once: ")
 	page := s.browser.Open(t, strings.TrimSpace(s.Stderr.Await("\n")))
 	page.See(".empty", "reachy-relay robots add")
@@ -22,6 +25,10 @@ func TestARobotIsAddedAndRevoked(t *testing.T) {
 	page.See("dialog", "shown only now")
 	review(t, page, "enrol-code")
 	command := browser.Eval[string](page, `document.querySelector("dialog input").value`)
+	install := browser.Eval[string](page, `document.querySelectorAll("dialog input")[1].value`)
+	if code := strings.TrimPrefix(command, "reachy-edge join "); !strings.HasPrefix(install, "curl ") || !strings.HasSuffix(install, "| sh -s "+code) {
+		t.Errorf("beside %q, the installer is %q", command, install)
+	}
 	page.Click("dialog button", "Done")
 	page.See("tr", "never")
 

@@ -14,6 +14,13 @@ export const canEnrol = ({ session }) => session.account.role === "admin" && Boo
  */
 export const addRobotButton = (context, classes) => canEnrol(context) && button(classes, addRobot, "Add a robot");
 
+/** @param {string} value */
+function command(value) {
+  const input = h("input", { value, readonly: true });
+  input.addEventListener("focus", () => input.select());
+  return input;
+}
+
 async function addRobot() {
   const name = h("input", {
     required: true,
@@ -26,13 +33,13 @@ async function addRobot() {
   const groups = h("input", { placeholder: "ground floor, classroom 2" });
   const fields = [field("Name", name), field("Groups, with commas between", groups)];
   if (!(await ask({ title: "Add a robot", verb: "Add" }, ...fields))) return;
-  /** @type {{name: string, code: string, expires: string, caution?: string}} */
+  /** @type {{name: string, code: string, expires: string, install?: string, caution?: string}} */
   const invitation = await call("POST", "/robots", { name: name.value, groups: names(groups.value) });
-  const command = h("input", { value: `reachy-edge join ${invitation.code}`, readonly: true });
-  command.addEventListener("focus", () => command.select());
   ask(
     { title: `For ${invitation.name}, shown only now` },
-    field("Run this on the robot, then start or restart reachy-edge", command),
+    field("Run this on the robot, then start or restart reachy-edge", command(`reachy-edge join ${invitation.code}`)),
+    invitation.install &&
+      field("Or, on a robot that has no reachy-edge yet, install it and join", command(invitation.install)),
     h("p", "muted", `It works once, until ${moment(invitation.expires)}. For a new code, add the same name again.`),
     invitation.caution && h("p", "muted", invitation.caution),
   );

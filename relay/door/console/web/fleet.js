@@ -5,6 +5,7 @@ import { call, every, follow, order } from "./api.js";
 import { ask, button, field, fill, h, icon, refresh, sentence, table, toast } from "./dom.js";
 import { addRobotButton, canEnrol } from "./enrol.js";
 import { portrait } from "./likeness.js";
+import { rolloutPanel } from "./rollout.js";
 import { ago, count, duration, statePill, title } from "./words.js";
 
 const pageRows = 100;
@@ -59,6 +60,7 @@ export function fleetPage(main, context) {
     { class: "stack", hidden: true },
     h("div", "tiles", ...tiles.map((tile) => tile.element)),
     h("div", "toolbar", h("label", "search", icon("search"), search), group, addRobotButton(context, ""), actions),
+    rolloutPanel(context),
     h("div", "card fleet", table(["Robot", "State", "Health", "Version", "Round trip", "Last seen", ""], body), foot),
   );
   const empty = emptyState(context);
