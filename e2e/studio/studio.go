@@ -44,7 +44,14 @@ type Studio struct {
 // Start starts it all. The settings are the edge's.
 func Start(t rig.T, settings rig.Settings) *Studio {
 	t.Helper()
-	s := &Studio{Relay: rig.StartRelay(t), t: t}
+	relay := rig.StartRelay(t)
+	return StartAcross(t, relay, relay, settings)
+}
+
+// StartAcross is Start with the robot on one relay of a cluster, and operators on the Studio's.
+func StartAcross(t rig.T, robots, operators *rig.Relay, settings rig.Settings) *Studio {
+	t.Helper()
+	s := &Studio{Relay: operators, t: t}
 	dir := rig.TempDir(t)
 	file := filepath.Join(dir, "edge.json5")
 	s.Speaker = filepath.Join(dir, "speaker")
@@ -52,7 +59,7 @@ func Start(t rig.T, settings rig.Settings) *Studio {
 		"voice.microphone": strings.Fields(fmt.Sprintf("%s -re -f lavfi -i sine=%d:sample_rate=16000:samples_per_frame=320 -f s16le -", FFmpeg, Hertz)),
 		"voice.speaker":    []string{"sh", "-c", "cat >>" + s.Speaker},
 	}, settings)
-	s.Edge = rig.NewEdge(t, rig.EdgeOptions{Relay: s.Relay.URL, Args: []string{"--config", file}})
+	s.Edge = rig.NewEdge(t, rig.EdgeOptions{Relay: robots.URL, Args: []string{"--config", file}})
 	rig.Check(t, os.MkdirAll(s.Edge.StateDir, 0o700))
 	rig.Check(t, os.WriteFile(filepath.Join(s.Edge.StateDir, "session-id"), []byte(Name), 0o600))
 	s.Edge.Start()
@@ -64,6 +71,7 @@ func Start(t rig.T, settings rig.Settings) *Studio {
 	s.Browser = browser.Start(t, chromedp.Flag("use-fake-ui-for-media-stream", true), chromedp.Flag("use-fake-device-for-media-stream", true))
 	s.Edge.Stderr.Await("Connected")
 	s.token = s.Relay.AddOperator("auditor", "--role", "admin")
+	s.Relay.Eventually("it to list the robot", func() bool { return strings.Contains(s.Get("/api/robots"), `"online":true`) })
 	s.Do("wake")
 	return s
 }

@@ -92,8 +92,8 @@ func TestARelayIsKilledUnderAThousandRobots(t *testing.T) {
 	awaitAll(t, "word of the task that died", orphans, func(r *robot) bool { return r.heard("cut short") > 0 })
 	t.Logf("%d robots had their results after %v, an answer from their history after %v, and word of their lost tasks after %v",
 		len(orphans), back, remembered, time.Since(killed))
-	if back > allowed {
-		t.Errorf("the robots were back after %v; the limit is %v", back, allowed)
+	if remembered > allowed {
+		t.Errorf("the robots were back with their results and histories after %v; the limit is %v", remembered, allowed)
 	}
 
 	close(released)

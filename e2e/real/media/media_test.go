@@ -177,6 +177,25 @@ func TestVideoFallsBackAndControlNeverStops(t *testing.T) {
 	seeVideo(page, "H.264 over", 5)
 }
 
+func TestAViewerSeesTheRobotOfAnotherRelay(t *testing.T) {
+	redis := rig.NewRedis(t)
+	redis.Start()
+	node := []rig.Settings{redis.Store(), {rig.ChatChannel + "enabled": false}}
+	robots := rig.StartRelay(t, node...)
+	s := studio.StartAcross(t, robots, rig.StartRelay(t, node...), filming(5))
+	page := s.Watch("ada", "operator")
+	seeVideo(page, "H.264 over", 3)
+	page.Click("button", "Listen")
+	hear(page)
+
+	// A browser with no WebRTC has no way to the robot's relay but through Redis.
+	browser.Eval[bool](page, `window.RTCPeerConnection = undefined, location.hash = "#/", true`)
+	page.Click("tr a", studio.Name)
+	seePictures(page)
+	page.Close()
+	rig.Eventually(t, "the robot to stop streaming", func() bool { return !strings.Contains(status(s), "an operator") })
+}
+
 func TestALateViewerAndALossyPathNeedNoNewKeyFrame(t *testing.T) {
 	s := studio.Start(t, filming(100_000))
 	drop(t, tcpOf(s))
