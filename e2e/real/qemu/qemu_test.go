@@ -14,6 +14,7 @@ import (
 )
 
 func TestTheRobotsBinaryDoesTheMainJob(t *testing.T) {
+	t.Parallel()
 	qemu, err := exec.LookPath("qemu-aarch64-static")
 	if err != nil {
 		t.Fatalf("%v: run scripts/peers/qemu.sh", err)
