@@ -65,15 +65,17 @@ func (r *robot) awaitSpeech(text string) {
 		return string(pcm.AppendBytes(nil, slices.DeleteFunc(sound, func(s int16) bool { return s == 0 })))
 	}
 	want := sounding(spoken(r.t, "rms", text))
-	r.Eventually(fmt.Sprintf("aplay to play %q", text), func() bool {
-		var got []int16
-		data, _ := os.ReadFile(r.played) // it may not exist yet
-		rig.Check(r.t, pcm.DecodeAny(strings.NewReader(string(data)), func(samples []int16) error {
-			got = append(got, samples...)
-			return nil
-		}))
-		return strings.Contains(sounding(got), want)
-	})
+	r.Eventually(fmt.Sprintf("aplay to play %q", text), func() bool { return strings.Contains(sounding(r.sound()), want) })
+}
+
+// sound is all that has come out of aplay.
+func (r *robot) sound() (all []int16) {
+	data, _ := os.ReadFile(r.played) // it may not exist yet
+	rig.Check(r.t, pcm.DecodeAny(strings.NewReader(string(data)), func(samples []int16) error {
+		all = append(all, samples...)
+		return nil
+	}))
+	return all
 }
 
 type report struct {
