@@ -5,6 +5,9 @@ import (
 	"debug/buildinfo"
 	"encoding/json"
 	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,6 +18,7 @@ import (
 
 	"github.com/reachylink/reachy-link/e2e/rig"
 	"github.com/reachylink/reachy-link/hw"
+	"github.com/reachylink/reachy-link/hw/daemon/daemontest"
 	"github.com/reachylink/reachy-link/hw/mini"
 	"github.com/reachylink/reachy-link/hw/reachy2/reachy2test"
 	"github.com/reachylink/reachy-link/hw/sim"
@@ -104,6 +108,27 @@ func TestStopReachesMotorsThatADeadEdgeLeftOn(t *testing.T) {
 	}
 	if o.runs("stop", 0, "The motors are off"); o.bus.Torque() {
 		t.Error("the torque is on")
+	}
+}
+
+func TestUnderAStopADaemonIsNeverAskedForItsSleepMove(t *testing.T) {
+	o := newOwner(t)
+	daemon := daemontest.New(o.bus.Sim, daemontest.Options{})
+	t.Cleanup(daemon.Close)
+	pass := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: "daemon"})
+	pass.Transport = &http.Transport{DialContext: daemon.Dial}
+	o.Env = append(o.Env, "REACHY_DAEMON_URL="+rig.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Get("goto_sleep") == "true" {
+			t.Errorf("the daemon was told %s", r.URL)
+		}
+		pass.ServeHTTP(w, r)
+	})))
+	o.runs("stop", 0, "The motors are off")
+	if daemon.Requests("/api/motors/set_mode/disabled") == 0 || daemon.Requests("/api/daemon/stop") > 0 {
+		t.Error("the stop did not go through the daemon")
+	}
+	if o.runs("do wake", 1, "emergency stop"); daemon.Requests("/api/daemon/stop") == 0 {
+		t.Error("the bus was not borrowed")
 	}
 }
 
