@@ -4,7 +4,9 @@ export REACHY_TOOLS ?= $(HOME)/.cache/reachy-link
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(REACHY_TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 export VERSION := $(shell scripts/version.sh)
-BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w -X $(shell go list -m)/internal/version.stamp=$(VERSION)'
+BUILD := CGO_ENABLED=0 go build -trimpath -tags cascade -ldflags='-s -w -X $(shell go list -m)/internal/version.stamp=$(VERSION)'
+# The face detector's data comes from its module, and is built into the edge.
+CASCADE := edge/face/facefinder
 ROBOT_BINARY := bin/reachy-edge-linux-arm64
 # The pair of files, .key and .pub, with which releases are signed.
 export RELEASE_KEY ?= $(HOME)/.config/reachy-link/release
@@ -15,10 +17,10 @@ RACE := $(if $(shell command -v $(shell go env CC)),-race)
 
 .PHONY: build edge-arm64 flash unflash robot-named release-key dist cross demo test peers test-real lint bench soak clean
 
-build:
+build: $(CASCADE)
 	$(BUILD) -o bin/ ./relay/cmd/... ./edge/cmd/...
 
-edge-arm64:
+edge-arm64: $(CASCADE)
 	GOOS=linux GOARCH=arm64 $(BUILD) -o $(ROBOT_BINARY) ./edge/cmd/reachy-edge
 
 flash: robot-named edge-arm64
@@ -38,7 +40,7 @@ dist: edge-arm64
 	@scripts/dist.sh $(ROBOT_BINARY) $(BUILD)
 
 # Proves that both programs compile and link for a Lite owner's computer. Unoptimised, to be quick.
-cross:
+cross: $(CASCADE)
 	@for platform in darwin/arm64 windows/amd64; do \
 		echo "Compiling for $$platform."; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -gcflags='all=-N -l -dwarf=false' \
@@ -75,7 +77,11 @@ soak:
 	go test -tags soak -count=1 -timeout 0 -v ./e2e/soak $(SOAK)
 
 clean:
-	rm -rf bin dist
+	rm -rf bin dist $(CASCADE)
+
+# Renamed into place, since several builds may run at once.
+$(CASCADE): go.mod
+	pigo=$$(go list -f '{{.Module.Dir}}' github.com/esimov/pigo/core) && cat "$$pigo/cascade/facefinder" >$@.$$$$ && mv $@.$$$$ $@
 
 $(GOLANGCI):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -18,13 +18,16 @@ import (
 
 	"github.com/reachylink/reachy-link/edge/action"
 	"github.com/reachylink/reachy-link/edge/config"
+	"github.com/reachylink/reachy-link/edge/face"
 	"github.com/reachylink/reachy-link/edge/gesture"
 	"github.com/reachylink/reachy-link/edge/link"
 	"github.com/reachylink/reachy-link/edge/motion"
 	"github.com/reachylink/reachy-link/edge/remote"
+	"github.com/reachylink/reachy-link/edge/rules"
 	"github.com/reachylink/reachy-link/edge/talk"
 	"github.com/reachylink/reachy-link/edge/voice"
 	"github.com/reachylink/reachy-link/hw"
+	"github.com/reachylink/reachy-link/hw/audio"
 	"github.com/reachylink/reachy-link/hw/camera"
 	"github.com/reachylink/reachy-link/internal/control"
 )
@@ -37,6 +40,8 @@ type Hardware struct {
 	OpenToStop func(context.Context, *config.Config, *log.Logger) (hw.Robot, error)
 	// Probe examines the robot without opening it for use.
 	Probe func(context.Context, *config.Config) []hw.Check
+	// Recorder and Player, if both are set, replace the programs that the settings name.
+	Recorder, Player audio.Program
 }
 
 // Options describe an Edge.
@@ -51,6 +56,8 @@ type Options struct {
 	Output io.Writer
 	// Draw keeps a picture of the robot at the foot of Output, which is a terminal.
 	Draw bool
+	// Faces is nil in a program that was built without the cascade.
+	Faces face.Finder
 	// Dialer is the network on which the relay is dialled.
 	Dialer websocket.Dialer
 	// Service is set by RunService.
@@ -67,10 +74,14 @@ type Edge struct {
 	Link     *link.Link
 	Talk     *talk.Conversation
 	Sound    Sound
+	Rules    *rules.Book
 	// Control holds the methods that other commands call on the control socket.
 	Control *http.ServeMux
 
 	clock  remote.Clock
+	warden warden
+	sight  *sight
+	muteMu sync.Mutex                  // keeps the conversation's mute and its file in step
 	video  *camera.Live                // nil without a camera that may be used
 	parts  atomic.Pointer[[]Part]      // set by Serve
 	voice  atomic.Pointer[voice.Voice] // likewise, unless it is off
@@ -124,17 +135,20 @@ func Open(ctx context.Context, options Options) (*Edge, error) {
 	video := equip(&robot, c)
 	e := &Edge{Options: options, Robot: robot, video: video, Link: relay, Gestures: library(c), Control: http.NewServeMux(), clock: remote.NewClock()}
 	e.Motion = motion.New(motion.Config{Body: robot.Body, Ears: robot.Ears, IdleMotion: c.IdleMotion, SleepAfter: c.SleepAfter.Duration()})
-	e.Sound = newSound(c)
+	e.Sound = newSound(c, options.Hardware)
 	e.Talk = talk.New(e.Link.Send, actor{e.Motion, e})
+	e.sight = e.newSight()
+	e.openRules()
 	e.Actions, err = action.New(action.Config{
-		Motion: e.Motion, Gestures: e.Gestures, Camera: robot.Camera, Volume: robot.Volume,
+		Motion: e.Motion, Gestures: e.Gestures, Camera: robot.Camera, Volume: e.Robot.Volume,
 		Album:  &action.Album{Folder: c.InState("pictures"), Keep: c.KeepPictures},
-		Speech: e.Talk, Status: e.report,
+		Speech: speechSwitch{e}, Rules: e.Rules, FollowFaces: e.followFaces, Status: e.report,
 	})
 	if err != nil {
 		return nil, errors.Join(err, robot.Body.Close())
 	}
 	e.restoreStop()
+	e.restoreMute()
 	e.answerControl()
 	return e, nil
 }
@@ -151,7 +165,7 @@ type actor struct {
 
 func (a actor) ShowEmotion(name string) {
 	g, err := a.edge.Gestures.Find(gesture.Emotions, name)
-	if err != nil {
+	if err = errors.Join(err, a.edge.Rules.Permit("play_emotion")); err != nil {
 		a.edge.Log.Debug("Skipped an emotion", "why", err)
 		return
 	}

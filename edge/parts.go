@@ -11,6 +11,9 @@ import (
 // makers lists the parts of a running edge.
 func (e *Edge) makers() []func() (Part, error) {
 	return []func() (Part, error){
+		e.rulesPart,
+		e.facesPart,
+		e.visitorsPart,
 		e.conversationPart,
 		e.commandsPart,
 		e.telemetryPart,

@@ -22,7 +22,7 @@ func (e *Edge) telemetryPart() (Part, error) {
 			watched = make(chan bool, 1)
 			reporter := &remote.Reporter{
 				Motion: e.Motion, Volume: e.Robot.Volume, Clock: e.clock, Watched: watched, Send: s.Send, Backlog: s.Conn.Backlog,
-				Faults: func() []string { return e.Actions.Status().Faults }, Proc: os.DirFS("/proc"),
+				Faults: func() []string { return e.Actions.Status().Faults }, Condition: e.condition, Proc: os.DirFS("/proc"),
 			}
 			go reporter.Run(s.Context())
 		},

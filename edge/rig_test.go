@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -26,7 +27,7 @@ import (
 )
 
 // A bench is an edge on a simulated robot, in fake time, and the test is its relay: one that knows
-// only the documented frames.
+// only the documented frames, unless it is given features.
 type bench struct {
 	*testing.T
 	edge            *Edge
@@ -34,12 +35,14 @@ type bench struct {
 	options         Options
 	printed, logged *text
 	shutDown        func()
+	speech          http.Handler // may be nil
 
-	conns   chan *socket.Conn
-	conn    *socket.Conn
-	hello   protocol.Hello
-	frames  chan protocol.Frame
-	results map[string][]action.Result
+	features []protocol.Feature
+	conns    chan *socket.Conn
+	conn     *socket.Conn
+	hello    protocol.Hello
+	frames   chan protocol.Frame
+	results  map[string][]action.Result
 }
 
 type text struct {
@@ -93,6 +96,10 @@ func simulate(t *testing.T, test func(*bench), prepare ...func(*bench)) {
 }
 
 func (b *bench) accept(w http.ResponseWriter, r *http.Request) {
+	if b.speech != nil && !websocket.IsWebSocketUpgrade(r) {
+		b.speech.ServeHTTP(w, r)
+		return
+	}
 	conn, err := socket.Accept(w, r, socket.Limits{Frame: protocol.MaxFrameBytes, Backlog: 1 << 24})
 	if err != nil {
 		return
@@ -100,7 +107,7 @@ func (b *bench) accept(w http.ResponseWriter, r *http.Request) {
 	b.conns <- conn
 	go conn.Serve(func(data []byte, _ bool) { //nolint:errcheck // the edge's hanging up is no fault
 		frame, err := protocol.DecodeFromRobot(data)
-		if _, extra := frame.(protocol.Extension); err != nil || extra {
+		if extra, is := frame.(protocol.Extension); err != nil || is && !slices.Contains(b.features, extra.Feature()) {
 			b.Errorf("the edge sent %.200s: %v", data, err)
 		}
 		b.frames <- frame
@@ -108,6 +115,13 @@ func (b *bench) accept(w http.ResponseWriter, r *http.Request) {
 }
 
 func (b *bench) start() {
+	b.Helper()
+	b.startAlone()
+	b.welcome()
+}
+
+// startAlone starts the edge, and leaves it waiting for its welcome.
+func (b *bench) startAlone() {
 	b.Helper()
 	ctx, cancel := context.WithCancel(context.Background())
 	e, err := Open(ctx, b.options)
@@ -120,13 +134,16 @@ func (b *bench) start() {
 		time.Sleep(5 * time.Second)           // for the sockets to close
 	})
 	b.Cleanup(b.shutDown)
-	b.welcome()
 }
 
 func (b *bench) welcome() {
 	b.Helper()
 	b.conn, b.hello = <-b.conns, next[protocol.Hello](b)
-	b.send(protocol.Welcome{SessionID: b.hello.SessionID})
+	welcome := protocol.Welcome{SessionID: b.hello.SessionID, Features: b.features}
+	if b.speech != nil {
+		welcome.Speech = &protocol.SpeechOffer{Transcription: true, Synthesis: true}
+	}
+	b.send(welcome)
 }
 
 func (b *bench) must(err error) {

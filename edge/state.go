@@ -21,6 +21,8 @@ import (
 const (
 	sessionFile = "session-id"
 	stopFile    = "emergency-stop" // holds the reason
+	muteFile    = "speech-stopped"
+	rulesFile   = "rules.json"
 )
 
 // sessionID returns the id under which the relay keeps this robot's history, making one if need be.
@@ -98,9 +100,36 @@ func savedStop(c *config.Config) (reason string, stopped bool) {
 	return stopReason(string(text)), !errors.Is(err, fs.ErrNotExist)
 }
 
-func forgetStop(c *config.Config) error {
-	if err := os.Remove(c.InState(stopFile)); !errors.Is(err, fs.ErrNotExist) {
+func forgetStop(c *config.Config) error { return forget(c.InState(stopFile)) }
+
+func forget(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
+}
+
+// speechSwitch is the conversation's mute, kept across restarts.
+type speechSwitch struct{ edge *Edge }
+
+func (s speechSwitch) Muted() bool { return s.edge.Talk.Muted() }
+
+func (s speechSwitch) SetMuted(muted bool) (was bool, err error) {
+	e := s.edge
+	e.muteMu.Lock()
+	defer e.muteMu.Unlock()
+	if was = e.Talk.SetMuted(muted); muted {
+		err = WriteState(e.Config.InState(muteFile), nil)
+	} else {
+		err = forget(e.Config.InState(muteFile))
+	}
+	if err != nil {
+		err = fmt.Errorf("a restart will undo it: %w", err)
+	}
+	return was, err
+}
+
+func (e *Edge) restoreMute() {
+	_, err := os.Stat(e.Config.InState(muteFile))
+	e.Talk.SetMuted(err == nil)
 }

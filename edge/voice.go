@@ -25,8 +25,12 @@ type Sound struct {
 	EchoCancelled bool
 }
 
-func newSound(c *config.Config) Sound {
-	record, play, echoCancelled := soundCommands(c.Voice)
+func newSound(c *config.Config, h Hardware) Sound {
+	recorder, player, echoCancelled := soundCommands(c.Voice)
+	record, play := h.Recorder, h.Player
+	if record == nil {
+		record, play = recorder, player
+	}
 	if !c.Microphone {
 		return Sound{Microphone: audio.NewMicrophone(forbiddenRecorder{}), Speaker: audio.NewSpeaker(play)}
 	}
@@ -72,26 +76,43 @@ func (e *Edge) voicePart() (Part, error) {
 		},
 	})
 	e.voice.Store(v)
-	var offer protocol.SpeechOffer
-	choose := func(relay speech.Service) {
-		engines := voice.Choose(settings.Config, offer, relay)
+	e.enforce()
+	// All that the choice of engines depends on.
+	type grounds struct {
+		offer protocol.SpeechOffer
+		rules protocol.Rules
+	}
+	var (
+		offer  protocol.SpeechOffer
+		chosen *grounds
+	)
+	choose := func(s *link.Session) {
+		r := e.Rules.Rules()
+		now := &grounds{offer, protocol.Rules{Listen: r.Listen, WakeWord: r.WakeWord, Voice: r.Voice}}
+		if reflect.DeepEqual(now, chosen) {
+			return
+		}
+		chosen = now
+		engines := voice.ChooseUnder(now.rules, settings.Config, offer, e.relaySpeech(s))
 		if !e.Config.Microphone {
 			engines = engines.Deafened()
 		}
 		v.Use(engines)
 	}
-	choose(speech.Service{})
+	choose(nil)
 	return Part{
 		Hello: func(hello *protocol.Hello) { hello.Features = append(hello.Features, protocol.FeatureSpeech) },
 		Connected: func(s *link.Session) {
-			before := offer
 			if offer = (protocol.SpeechOffer{}); s.Welcome.Speech != nil {
 				offer = *s.Welcome.Speech
 			}
-			if !reflect.DeepEqual(offer, before) {
-				choose(e.relaySpeech(s))
-			}
+			choose(s)
 			v.SetLinked(true)
+		},
+		Received: func(s *link.Session, frame protocol.Frame) {
+			if _, ok := frame.(protocol.Rules); ok {
+				choose(s)
+			}
 		},
 		Disconnected: func(*link.Session) { v.SetLinked(false) },
 		Run: func(ctx context.Context) error {
@@ -106,6 +127,9 @@ func (e *Edge) voicePart() (Part, error) {
 }
 
 func (e *Edge) relaySpeech(s *link.Session) speech.Service {
+	if s == nil {
+		return speech.Service{}
+	}
 	address, client := e.Link.HTTP(protocol.SpeechPath)
 	return speech.Service{URL: address, Client: client, Token: string(e.Link.Token()), Caller: s.Welcome.SessionID}
 }
@@ -115,7 +139,7 @@ func probeSound(ctx context.Context, c *config.Config) []hw.Check {
 	if !c.Voice.Enabled || c.Backend == "sim" {
 		return nil
 	}
-	sound := newSound(c)
+	sound := newSound(c, Hardware{})
 	if !c.Microphone {
 		return []hw.Check{sound.Speaker.Probe(ctx)}
 	}

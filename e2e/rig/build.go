@@ -65,7 +65,10 @@ func (p Program) build() (string, error) {
 	}
 	binary := filepath.Join(dir, path.Base(p.Package))
 	flags := "-ldflags=-s -w -X github.com/reachylink/reachy-link/internal/version.stamp=" + p.Version
-	cmd := exec.Command("go", "build", "-trimpath", flags, "-o", binary, p.Package)
+	if output, err := exec.Command("make", "-s", "-C", root, "edge/face/facefinder").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("copy the face cascade: %w\n%s", err, output)
+	}
+	cmd := exec.Command("go", "build", "-trimpath", "-tags=cascade", flags, "-o", binary, p.Package)
 	cmd.Dir = root
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+p.OS, "GOARCH="+p.Arch)
 	if output, err := cmd.CombinedOutput(); err != nil {

@@ -2,6 +2,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	reachylink "github.com/reachylink/reachy-link"
 	"github.com/reachylink/reachy-link/edge/gesture"
 	"github.com/reachylink/reachy-link/edge/motion"
+	"github.com/reachylink/reachy-link/edge/rules"
 	"github.com/reachylink/reachy-link/hw"
 	"github.com/reachylink/reachy-link/internal/version"
 	"github.com/reachylink/reachy-link/protocol"
@@ -24,6 +26,9 @@ type Config struct {
 	Volume   hw.Volume // may be nil
 	Album    *Album
 	Speech   Speech
+	Rules    *rules.Book
+	// FollowFaces turns face tracking on or off.
+	FollowFaces func(on bool) error
 	// Status adds what the rest of the program knows to the body's status.
 	Status func(*Report)
 }
@@ -31,7 +36,8 @@ type Config struct {
 // Speech is the switch that stops the robot from speaking aloud.
 type Speech interface {
 	Muted() bool
-	SetMuted(bool) (was bool)
+	// SetMuted takes effect even with an error, which says that it will not last.
+	SetMuted(bool) (was bool, err error)
 }
 
 // A Runner runs actions. It is safe for concurrent use.
@@ -74,6 +80,7 @@ func New(c Config) (*Runner, error) {
 	}
 	if c.Camera != nil {
 		r.actions["capture_image"] = r.captureImage
+		r.actions[rules.FollowAction] = r.followFaces
 	}
 	if c.Volume != nil {
 		r.actions["set_volume"] = r.setVolume
@@ -113,10 +120,7 @@ func (r *Runner) Start(ctx context.Context, name string, params json.RawMessage)
 		return failed(fmt.Errorf("this %s has no action %.64q; it has %s", r.config.Motion.Info().Model, name, strings.Join(r.names(), ", ")))
 	}
 	args, err := tool.Check(params)
-	if err == nil {
-		err = context.Cause(ctx)
-	}
-	if err != nil {
+	if err = cmp.Or(r.config.Rules.Permit(name), err, context.Cause(ctx)); err != nil {
 		return failed(err)
 	}
 	return r.actions[name](ctx, args)

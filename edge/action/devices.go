@@ -35,6 +35,9 @@ func (r *Runner) captureImage(ctx context.Context, _ skill.Args) Pending {
 		}
 		r.config.Motion.Glimpse() // or one picture after another would watch the room unnoticed
 		result.Image = &protocol.Image{MIMEType: "image/jpeg", Data: picture}
+		if r.config.Rules.Rules().ForgetVisitors {
+			return success(result)
+		}
 		if result.Filepath, err = r.config.Album.Save(picture); err != nil {
 			result.Limited = append(result.Limited, "the picture was not saved: "+err.Error())
 		}
@@ -61,7 +64,11 @@ func (r *Runner) setVolume(ctx context.Context, args skill.Args) Pending {
 		if err != nil {
 			return Failure(fmt.Errorf("could not set the volume: %w", err))
 		}
-		return success(Result{Volume: &set})
+		result := Result{Volume: &set}
+		if limit := r.config.Rules.Rules().MaxVolume; limit != nil && level > float64(*limit) {
+			result.Limited = []string{fmt.Sprintf("the rules of this place keep the volume to %d%%", *limit)}
+		}
+		return success(result)
 	}
 }
 
@@ -72,9 +79,21 @@ func (r *Runner) setMuted(muted bool) action {
 	}
 	return func(context.Context, skill.Args) Pending {
 		result := Result{Conversation: state}
-		if r.config.Speech.SetMuted(muted) == muted {
+		was, err := r.config.Speech.SetMuted(muted)
+		if was == muted {
 			result.Message = "already_" + state
+		}
+		if err != nil {
+			result.Limited = []string{err.Error()}
 		}
 		return done(result)
 	}
+}
+
+func (r *Runner) followFaces(_ context.Context, args skill.Args) Pending {
+	on, _ := args["enabled"].(bool)
+	if err := r.config.FollowFaces(on); err != nil {
+		return failed(err)
+	}
+	return done(Result{Following: &on})
 }

@@ -27,6 +27,7 @@ type Result struct {
 	Filepath     string      `json:"filepath,omitempty"`
 	Volume       *hw.Percent `json:"volume,omitempty"`
 	Conversation string      `json:"conversation,omitempty"`
+	Following    *bool       `json:"following,omitempty"`
 	*Report
 
 	// Err is what the Outcome's message tells.

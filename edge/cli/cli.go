@@ -16,6 +16,7 @@ import (
 
 	"github.com/reachylink/reachy-link/edge"
 	"github.com/reachylink/reachy-link/edge/config"
+	"github.com/reachylink/reachy-link/edge/face"
 	"github.com/reachylink/reachy-link/edge/remote"
 	"github.com/reachylink/reachy-link/internal/version"
 )
@@ -85,7 +86,7 @@ func (p Program) withOptions(run func(cmd *cobra.Command, options edge.Options, 
 		journal := &remote.Journal{Secret: string(c.Token)}
 		logger := log.NewWithOptions(io.MultiWriter(journal, cmd.ErrOrStderr()), log.Options{Level: level, ReportTimestamp: true})
 		logger.SetColorProfile(termenv.NewOutput(cmd.ErrOrStderr()).EnvColorProfile())
-		return run(cmd, edge.Options{Config: c, Hardware: p.Hardware, Log: logger, Journal: journal}, args)
+		return run(cmd, edge.Options{Config: c, Hardware: p.Hardware, Log: logger, Journal: journal, Faces: face.BuiltIn()}, args)
 	}
 }
 

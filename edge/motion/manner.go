@@ -64,10 +64,12 @@ func (e *Engine) keepWatch() {
 	case !e.manner.Watchful:
 	case e.phase == awake:
 		e.upAt = time.Now()
-	case !e.wantAwake && !e.yielded && len(e.jobs) == 0 && time.Since(e.upAt) >= nap && e.recentFault() == nil && e.prohibition() == nil:
+	case !e.wantAwake && len(e.jobs) == 0 && time.Since(e.upAt) >= nap && !e.unwilling() && e.prohibition() == nil:
 		e.rouse()
 	}
 }
+
+func (e *Engine) unwilling() bool { return e.yielded || e.recentFault() != nil }
 
 // Overheated reports whether a motor is too hot to run, or was within FaultMemory.
 func (s *Snapshot) Overheated() bool {

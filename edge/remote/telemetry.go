@@ -40,10 +40,12 @@ type Reporter struct {
 	Motion *motion.Engine
 	Volume hw.Volume // may be nil
 	// Faults lists what is wrong with the whole robot, its body first.
-	Faults  func() []string
-	Clock   Clock
-	Send    func(protocol.Frame) error
-	Backlog func() int
+	Faults func() []string
+	// Condition may be nil.
+	Condition func() protocol.Condition
+	Clock     Clock
+	Send      func(protocol.Frame) error
+	Backlog   func() int
 	// Watched takes each change in whether an operator is looking.
 	Watched <-chan bool
 	// Proc is the system's /proc. It may be nil.
@@ -52,7 +54,7 @@ type Reporter struct {
 	level atomic.Pointer[int]
 }
 
-// Run reports until ctx ends. Unwatched, it sends only changes of mode and faults, and the host's readings.
+// Run reports until ctx ends. Unwatched, it sends only changes of mode, faults and condition, and the host's readings.
 func (r *Reporter) Run(ctx context.Context) {
 	var (
 		watched       bool
@@ -69,7 +71,7 @@ func (r *Reporter) Run(ctx context.Context) {
 		if !watched || string(now.Mode) != told.Mode || time.Since(checked) >= vitalsPeriod {
 			vitals := r.vitals(&now)
 			due := told.Host != protocol.Host{} && time.Since(sent) >= hostPeriod
-			if checked = time.Now(); flowing || due || vitals.Mode != told.Mode || !slices.Equal(vitals.Faults, told.Faults) {
+			if checked = time.Now(); flowing || due || vitals.Mode != told.Mode || vitals.Condition != told.Condition || !slices.Equal(vitals.Faults, told.Faults) {
 				vitals.Host = readHost(r.Proc)
 				told, sent = vitals, checked
 				_ = r.Send(vitals)
@@ -123,6 +125,9 @@ func (r *Reporter) pose(now *motion.Snapshot) protocol.Pose {
 func (r *Reporter) vitals(now *motion.Snapshot) protocol.Vitals {
 	info := r.Motion.Info()
 	v := protocol.Vitals{Mode: string(now.Mode), Backend: info.Backend, Halted: now.Refusal != nil, Volume: r.level.Load()}
+	if r.Condition != nil {
+		v.Condition = r.Condition()
+	}
 	for _, text := range r.Faults() {
 		v.Faults = append(v.Faults, split(text, now.Fault))
 	}

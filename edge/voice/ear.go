@@ -66,7 +66,7 @@ func (e *ear) hear(frame []int16) {
 		e.open, e.age, e.overlaps, e.likeness = true, 0, v.echo.Possible(), 0
 		v.post(v.soundStarted)
 	case hearing.Voiced:
-		v.post(func() { v.utterance.voiced = true })
+		v.post(v.soundVoiced)
 	case hearing.Ended:
 		e.open = false
 		suspect := e.likeness > hearing.MaybeEcho && pcm.Duration(len(sound)) < longestEcho
@@ -83,6 +83,21 @@ func (e *ear) expire() {
 	if time.Since(e.frameAt) > maxGap {
 		e.dismiss()
 	}
+}
+
+// restart ends the utterance, if there is one, so that what follows is a new one.
+func (e *ear) restart() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.open {
+		e.dismiss()
+	}
+}
+
+func (e *ear) setSensitivity(s hearing.Sensitivity) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.detector.Sensitivity = s
 }
 
 func (e *ear) dismiss() {

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// attention is how long after the wake word, or after a reply, speech needs no wake word.
+	// attention is how long the robot waits for speech after the wake word alone, or a tap.
 	attention = 8 * time.Second
 	// maxHeard utterances may wait for a slow recogniser.
 	maxHeard = 4
@@ -25,7 +25,7 @@ const (
 // listening is the user's side of the state.
 type listening struct {
 	stopHearing   func()
-	utterance     *utterance   // in progress
+	utterance     *utterance   // in progress, and admitted
 	heard         []*utterance // ended; the first is with the recogniser
 	transcribing  bool
 	promptedUntil time.Time // the wake word came alone
@@ -37,7 +37,8 @@ type listening struct {
 type utterance struct {
 	startedAt, endedAt time.Time
 	voiced             bool
-	addressed          bool   // it needs no wake word
+	addressed          bool // it needs no wake word
+	discarded          bool
 	over               string // the robot's words that it cut into
 	sound              []int16
 }
@@ -45,14 +46,22 @@ type utterance struct {
 func (l *listening) userHasFloor() bool { return l.utterance != nil || len(l.heard) > 0 }
 
 func (v *Voice) soundStarted() {
+	if !v.admits() {
+		return
+	}
 	now := time.Now()
-	conversing := v.current != nil || v.asked != nil || now.Sub(v.answeredAt) < attention
 	v.utterance = &utterance{
 		startedAt: now,
-		addressed: v.engines.WakeWord == "" || now.Before(v.promptedUntil) || conversing && !v.engines.FixedCommands,
+		addressed: v.engines.WakeWord == "" || now.Before(v.promptedUntil) || v.conversing() && !v.engines.FixedCommands,
 	}
 	if v.take != nil && v.take.sounding && !v.paused {
 		v.utterance.over = v.take.lastWords[0] + " " + v.take.lastWords[1]
+	}
+}
+
+func (v *Voice) soundVoiced() {
+	if v.utterance != nil {
+		v.utterance.voiced = true
 	}
 }
 
@@ -76,6 +85,9 @@ func (v *Voice) suspectEcho() {
 
 func (v *Voice) turnEnded(sound []int16, mayBeEcho bool) {
 	u := v.utterance
+	if u == nil {
+		return
+	}
 	v.utterance, u.sound, u.endedAt = nil, sound, time.Now()
 	switch {
 	case mayBeEcho:
@@ -141,6 +153,7 @@ func (v *Voice) understood(u *utterance, result understanding) {
 		v.faults.transcription = result.err
 	}
 	switch hasWords := speech.HasWords(result.text); {
+	case u.discarded:
 	case !u.addressed && !result.woken:
 		v.falseAlarm()
 	case speech.Repeats(result.text, u.over):
@@ -163,7 +176,7 @@ func (v *Voice) understood(u *utterance, result understanding) {
 
 // interrupt stops the reply, if there is one, here and on the relay.
 func (v *Voice) interrupt() {
-	if v.current != nil || v.asked != nil {
+	if v.holdsFloor() {
 		v.config.Talk.Interrupt()
 		v.dropAnswers()
 		v.reported = "" // it has changed the attitude
@@ -172,7 +185,10 @@ func (v *Voice) interrupt() {
 
 func (v *Voice) ask(u *utterance, text string) {
 	v.interrupt()
-	v.promptedUntil, v.suspects = time.Time{}, 0
+	v.promptedUntil, v.tappedUntil, v.suspects = time.Time{}, time.Time{}, 0
+	if !v.manners.BargeIn {
+		v.discardHeard()
+	}
 	timing := &timing{}
 	timing.add("hearing", u.startedAt, u.endedAt)
 	timing.add("transcription", u.endedAt, time.Now())

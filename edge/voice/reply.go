@@ -137,7 +137,9 @@ func (v *Voice) dropAnswers() {
 func (v *Voice) finish(r *reply) {
 	if r == v.current {
 		v.hush()
-		v.current, v.answeredAt = nil, time.Now()
+		if v.current, v.answeredAt = nil, time.Now(); v.invites(r) {
+			v.followFrom = v.answeredAt
+		}
 	}
 	if r == v.open {
 		v.open = nil

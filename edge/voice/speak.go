@@ -45,7 +45,7 @@ type take struct {
 
 // speak moves the replies on as far as they can go now.
 func (v *Voice) speak() {
-	muted := v.config.Talk.Muted() || v.config.Talk.Busy() != nil
+	muted := v.muted()
 	if muted {
 		v.hush()
 	}

@@ -8,6 +8,10 @@ import (
 type Status struct {
 	Summary string
 	Faults  []string
+	// Deaf says why a robot that may listen cannot.
+	Deaf string
+	// Answering says that an answer is awaited or being spoken.
+	Answering bool
 }
 
 // faults holds how each engine's last call failed.
@@ -20,8 +24,21 @@ type faults struct {
 // Status is up to a tenth of a second old.
 func (v *Voice) Status() Status { return *v.status.Load() }
 
+func (v *Voice) deafness() string {
+	switch microphone := v.config.Microphone.Err(); {
+	case v.engines.Forbidden:
+	case v.engines.Transcriber == nil:
+		return "it has no speech recognition"
+	case microphone != nil:
+		return "microphone: " + microphone.Error()
+	case v.faults.transcription != nil:
+		return "speech recognition: " + v.faults.transcription.Error()
+	}
+	return ""
+}
+
 func (v *Voice) publishStatus() {
-	status := Status{Summary: v.engines.String()}
+	status := Status{Summary: v.engines.String(), Deaf: v.deafness(), Answering: v.asked != nil || v.current != nil && !v.current.pushed}
 	if v.engines.Transcriber != nil && v.engines.Synthesizer != nil {
 		switch {
 		case !v.ear.halfDuplex():

@@ -17,6 +17,7 @@ import (
 	"github.com/reachylink/reachy-link/edge/voice/hearing"
 	"github.com/reachylink/reachy-link/hw/audio"
 	"github.com/reachylink/reachy-link/internal/pcm"
+	"github.com/reachylink/reachy-link/internal/speech"
 	"github.com/reachylink/reachy-link/protocol"
 )
 
@@ -67,6 +68,7 @@ type Voice struct {
 	engines Engines
 	faults  faults
 	outage  outage
+	gate
 	listening
 	speaking
 	reported protocol.Activity
@@ -76,7 +78,7 @@ type Voice struct {
 // New returns the voice of a conversation. It has no engines until Use.
 func New(c Config) *Voice {
 	v := &Voice{config: c, posted: make(chan struct{}, 1), reported: protocol.Idle}
-	v.ear = newEar(v)
+	v.ear, v.manners = newEar(v), MannersOf(protocol.Rules{}, speech.Config{})
 	v.status.Store(&Status{Summary: "starting"})
 	c.Talk.Voice(func(event talk.Event) { v.post(func() { v.follow(event) }) })
 	return v
@@ -136,29 +138,34 @@ func (v *Voice) Run(ctx context.Context) {
 	}
 }
 
-// use holds each device only while there is an engine for it.
 func (v *Voice) use(engines Engines) {
 	v.engines, v.faults.transcription, v.faults.synthesis = engines, nil, nil
-	if hears := engines.Transcriber != nil; hears && v.stopHearing == nil {
+	v.holdDevices()
+	v.rehearseOutage()
+}
+
+// holdDevices holds each device only while there is an engine for it, and the microphone not in quiet hours.
+func (v *Voice) holdDevices() {
+	if hears := v.engines.Transcriber != nil && !v.manners.Quiet; hears && v.stopHearing == nil {
 		v.stopHearing = v.config.Microphone.Listen(v.ear.hear)
 	} else if !hears && v.stopHearing != nil {
 		v.stopHearing()
 		v.stopHearing = nil
 	}
-	if speaks := engines.Synthesizer != nil; speaks && v.track == nil {
+	if speaks := v.engines.Synthesizer != nil; speaks && v.track == nil {
 		v.track, v.paused = v.config.Speaker.NewTrack(), false
 	} else if !speaks && v.track != nil {
 		v.hush()
 		v.track.Close()
 		v.track = nil
 	}
-	v.rehearseOutage()
 }
 
 // settle brings the speaker, the attitude and the relay into line with the state.
 func (v *Voice) settle() {
 	v.transcribeNext()
 	v.speak()
+	v.watchGate()
 	activity := v.activity()
 	if activity != protocol.Idle || v.userHasFloor() {
 		v.activeAt = time.Now()
@@ -179,7 +186,7 @@ func (v *Voice) activity() protocol.Activity {
 		return protocol.Speaking
 	case v.asked != nil || v.current != nil && !v.current.pushed:
 		return protocol.Processing
-	case time.Now().Before(v.promptedUntil):
+	case time.Now().Before(v.promptedUntil), time.Now().Before(v.tappedUntil):
 		return protocol.Listening
 	}
 	return protocol.Idle

@@ -34,14 +34,22 @@ type Speaker struct {
 
 	mixing sync.Mutex // guards the tracks and all in them
 	tracks []*Track
+	gain   float64
 }
 
 // NewSpeaker returns the speaker of a program that reads bare samples of package pcm.
 func NewSpeaker(program Program) *Speaker {
 	return &Speaker{
 		device: device{wanted: make(chan struct{}, 1)}, program: program,
-		wake: make(chan struct{}, 1), out: make(chan []byte, 2*Lead/step),
+		wake: make(chan struct{}, 1), out: make(chan []byte, 2*Lead/step), gain: 1,
 	}
+}
+
+// SetGain scales all that is played from now on.
+func (s *Speaker) SetGain(gain float64) {
+	s.mixing.Lock()
+	defer s.mixing.Unlock()
+	s.gain = gain
 }
 
 // Run plays until ctx ends. It holds the device only while there is a track.
@@ -96,6 +104,9 @@ func (s *Speaker) mix(sum []float64) (sounding bool, due []func()) {
 	defer s.mixing.Unlock()
 	for _, track := range s.tracks {
 		sounding = track.addTo(sum, &due) > 0 || sounding
+	}
+	for i := range sum {
+		sum[i] *= s.gain
 	}
 	return sounding, due
 }

@@ -30,7 +30,7 @@ func EncoderFor(still hw.Camera, kilobits int) Encoder {
 		return nil
 	}
 	return func() (string, error) {
-		return fmt.Sprintf("rpicam-vid --verbose 0 --nopreview --timeout 0 --width 1280 --height 720 --framerate 30 --codec h264 --libav-format h264 "+
+		return fmt.Sprintf("exec rpicam-vid --verbose 0 --nopreview --timeout 0 --width 1280 --height 720 --framerate 30 --codec h264 --libav-format h264 "+
 			"--profile baseline --intra 30 --bitrate %d --inline --flush --output -", kilobits*1000), nil
 	}
 }

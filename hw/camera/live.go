@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image/jpeg"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/reachylink/reachy-link/hw"
@@ -30,7 +31,9 @@ type Live struct {
 
 	// device is held while a picture is taken, and keeps the encoder from starting.
 	device    chan struct{}
-	exclusive bool // guarded by device
+	exclusive bool       // guarded by device
+	raw       *rawStream // an Eye's; likewise
+	streaming atomic.Bool
 
 	mu        sync.Mutex
 	interrupt func() // ends the running encoder, and waits for it
@@ -51,8 +54,10 @@ func (l *Live) Stream(ctx context.Context, take func(picture []byte)) error {
 	if l.encoder == nil {
 		return ErrNoEncoder
 	}
+	l.streaming.Store(true)
+	defer l.streaming.Store(false)
 	for {
-		if err := l.claim(ctx); err != nil {
+		if err := l.claim(ctx, false); err != nil {
 			return err
 		}
 		running, stop := context.WithCancelCause(ctx)
@@ -69,9 +74,18 @@ func (l *Live) Stream(ctx context.Context, take func(picture []byte)) error {
 	}
 }
 
-func (l *Live) claim(ctx context.Context) error {
+// claim takes the device, from an Eye if need be. A meek claim never costs the video a pause.
+func (l *Live) claim(ctx context.Context, meek bool) error {
 	select {
 	case l.device <- struct{}{}:
+		if meek && l.exclusive && l.streaming.Load() {
+			<-l.device
+			return ErrInUse
+		}
+		if l.raw != nil {
+			l.raw.end()
+			l.raw = nil
+		}
 		return nil
 	case <-ctx.Done():
 		return fmt.Errorf("the camera is busy: %w", ctx.Err())
@@ -99,7 +113,9 @@ func (l *Live) pause() bool {
 }
 
 // Capture implements hw.Camera.
-func (l *Live) Capture(ctx context.Context) ([]byte, error) {
+func (l *Live) Capture(ctx context.Context) ([]byte, error) { return l.capture(ctx, false) }
+
+func (l *Live) capture(ctx context.Context, meek bool) ([]byte, error) {
 	command, isCommand := l.still.(*Command)
 	if l.still == nil {
 		return nil, errors.New("this robot has no camera for pictures")
@@ -108,7 +124,7 @@ func (l *Live) Capture(ctx context.Context) ([]byte, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, hw.CaptureTimeout)
 	defer cancel()
-	if err := l.claim(ctx); err != nil {
+	if err := l.claim(ctx, meek); err != nil {
 		return nil, err
 	}
 	defer func() { <-l.device }()

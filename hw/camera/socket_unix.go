@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"io"
 	"net"
 	"runtime"
@@ -31,36 +32,49 @@ const (
 func (s Socket) Capture(ctx context.Context) ([]byte, error) { return s.capture(ctx, maxSide) }
 
 func (s Socket) capture(ctx context.Context, side int) ([]byte, error) {
+	var frame source
+	err := s.await(ctx, true, func(f format, memory []byte, l layout) { frame = f.source(bytes.Clone(memory), l) })
+	if err != nil {
+		return nil, err
+	}
+	return frame.jpeg(side)
+}
+
+func (s Socket) glance(ctx context.Context, into *image.Gray) error {
+	return s.await(ctx, false, func(f format, memory []byte, l layout) { f.plane(memory, l).shrink(into) })
+}
+
+// A reader is given a frame's memory, which it must not keep.
+type reader func(f format, memory []byte, l layout)
+
+// await gives read the next frame or, with skip, the one after.
+func (s Socket) await(ctx context.Context, skip bool, read reader) error {
 	ctx, cancel := context.WithTimeout(ctx, hw.CaptureTimeout)
 	defer cancel()
 	for {
-		frame, err := s.grab(ctx)
-		if err == nil {
-			return frame.jpeg(side)
-		}
+		err := s.grab(ctx, skip, read)
 		// The socket is missing or closes while the daemon starts, or restarts its camera.
 		_, broken := errors.AsType[*net.OpError](err)
 		if !broken && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-			return nil, err
+			return err
 		}
 		if backoff.Sleep(ctx, redialInterval) != nil {
-			return nil, fmt.Errorf("the daemon's camera gave no picture in time; is its media released? %w", err)
+			return fmt.Errorf("the daemon's camera gave no picture in time; is its media released? %w", err)
 		}
 	}
 }
 
-func (s Socket) grab(ctx context.Context) (source, error) {
+func (s Socket) grab(ctx context.Context, skip bool, read reader) error {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: string(s)})
 	if err != nil {
-		return source{}, err
+		return err
 	}
 	defer conn.Close() // which releases the frame that we keep
 	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
 
 	var f format
-	for fresh := false; ; {
+	for done := false; ; {
 		m, err := receive(conn)
-		var frame source
 		switch {
 		case err != nil:
 		case m.kind == messageCaps && string(m.payload) == noCaps:
@@ -71,18 +85,18 @@ func (s Socket) grab(ctx context.Context) (source, error) {
 		case m.kind != messageFrame:
 		case f.name == "" || len(m.payload) < 8 || len(m.files) != 1:
 			err = errMalformed
-		case !fresh:
+		case skip:
 			// The first frame may have been exposed before we asked.
-			fresh = true
+			skip = false
 			_, err = conn.Write(append(native.AppendUint32(native.AppendUint32(nil, messageRelease), 8), m.payload[:8]...))
 		default:
-			frame, err = copyFrame(m, f)
+			done, err = true, readFrame(m, f, read)
 		}
 		for _, fd := range m.files {
 			_ = unix.Close(fd) // only read from
 		}
-		if err != nil || frame.at != nil {
-			return frame, err
+		if err != nil || done {
+			return err
 		}
 	}
 }
@@ -120,26 +134,27 @@ func receive(conn *net.UnixConn) (m message, err error) {
 	return m, err
 }
 
-func copyFrame(m message, f format) (source, error) {
+func readFrame(m message, f format, read reader) error {
 	l, err := parseFrame(m.payload, f)
 	if err != nil {
-		return source{}, err
+		return err
 	}
 	// Touching a mapping beyond the end of its file would kill the process.
 	fd := m.files[0]
 	if size, err := unix.Seek(fd, 0, io.SeekEnd); err == nil && size < int64(l.offset+l.size) {
-		return source{}, errMalformed
+		return errMalformed
 	}
 	memory, err := unix.Mmap(fd, 0, l.offset+l.size, unix.PROT_READ, unix.MAP_SHARED)
 	if err != nil {
-		return source{}, fmt.Errorf("map the camera's frame: %w", err)
+		return fmt.Errorf("map the camera's frame: %w", err)
 	}
 	if l.dma && runtime.GOOS == "linux" {
 		const startRead, endRead = 1, 1 | 4
 		syncDMA(fd, startRead)
 		defer syncDMA(fd, endRead)
 	}
-	return f.source(bytes.Clone(memory[l.offset:]), l), unix.Munmap(memory)
+	read(f, memory[l.offset:], l)
+	return unix.Munmap(memory)
 }
 
 // syncDMA tells the kernel when the processor reads a buffer that the camera wrote behind its

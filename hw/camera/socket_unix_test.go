@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"image"
 	"net"
 	"os"
 	"path/filepath"
@@ -157,6 +158,7 @@ func FuzzFrame(f *testing.F) {
 			return
 		}
 		if l, err := parseFrame(payload, format); err == nil && l.size < 1<<16 {
+			format.plane(make([]byte, l.size), l).shrink(new(image.Gray))
 			if _, err := format.source(make([]byte, l.size), l).jpeg(maxSide); err != nil {
 				t.Error(err)
 			}

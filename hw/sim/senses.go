@@ -28,13 +28,13 @@ func (s *Sim) Capture(ctx context.Context) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, hw.CaptureTimeout)
 	defer cancel()
 	s.mu.Lock()
-	wait := time.Until(s.cameraReady)
+	wait, portraits := time.Until(s.cameraReady), s.portraits
 	s.mu.Unlock()
 	if err := backoff.Sleep(ctx, wait); err != nil {
 		return nil, fmt.Errorf("the camera gave no picture: %w", err)
 	}
 	var picture bytes.Buffer
-	err := jpeg.Encode(&picture, view(s.Pose()), nil)
+	err := jpeg.Encode(&picture, view(s.Pose(), portraits), nil)
 	return picture.Bytes(), err
 }
 
@@ -45,19 +45,29 @@ const (
 	shellHeight = -35 * hw.Millimetre
 )
 
-func view(pose hw.Pose) image.Image {
+func view(pose hw.Pose, portraits []Portrait) image.Image {
 	picture := image.NewRGBA(image.Rect(0, 0, viewWidth, viewHeight))
 	gaze := stewart.Gaze(pose)
 	for y := range viewHeight {
 		for x := range viewWidth {
 			seen := color.RGBA{12, 12, 14, 255}
 			if pose.Z > shellHeight {
-				seen = room(gaze([3]float64{focalLength, float64(viewWidth/2 - x), float64(viewHeight/2 - y)}))
+				seen = room(gaze(ray(x, y)))
 			}
 			picture.SetRGBA(x, y, seen)
 		}
 	}
+	for _, portrait := range portraits {
+		if pose.Z > shellHeight {
+			portrait.draw(picture, gaze)
+		}
+	}
 	return picture
+}
+
+// ray returns the direction of a pixel, from the head.
+func ray(x, y int) [3]float64 {
+	return [3]float64{focalLength, float64(viewWidth/2 - x), float64(viewHeight/2 - y)}
 }
 
 var balls = []struct {

@@ -27,6 +27,7 @@ type Sim struct {
 	plug     int // counts unpluggings, which kill the ports that were open
 
 	cameraReady time.Time
+	portraits   []Portrait
 	level       hw.Percent
 	voice       hw.Reading[hw.Angle]
 }

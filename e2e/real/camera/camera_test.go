@@ -73,8 +73,17 @@ func TestFramesBecomePicturesInTrueColour(t *testing.T) {
 		"in the full range":    {shape{"YUY2", 640, 480, "1:4:7:1", 0}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			data, err := showing(t, c.shape).Capture(t.Context())
+			s := showing(t, c.shape)
+			data, err := s.Capture(t.Context())
 			wantPicture(t, data, err, c.shape.width/c.shrunk, c.shape.height/c.shrunk, orange, teal)
+
+			grey, err := camera.NewLive(s.Socket, nil).Eye().Glance(t.Context())
+			rig.Check(t, err)
+			width, last := grey.Rect.Dx(), grey.Rect.Dy()-1
+			if left, right := grey.GrayAt(0, 0), grey.GrayAt(width-1, 0); width != min(c.shape.width, 512) || left == right ||
+				grey.GrayAt(width/2-5, last) != left || grey.GrayAt(width/2+5, last) != right {
+				t.Errorf("a glance is %v, and not in two halves of %v and %v", grey.Rect, left, right)
+			}
 		})
 	}
 }

@@ -33,10 +33,21 @@ const (
 	motorTail = int(200 * time.Millisecond / audio.Frame)
 )
 
-const (
-	lowestFloor pcm.Decibels = -62
+// A Sensitivity is how soft a sound may be speech.
+type Sensitivity struct {
+	lowestFloor pcm.Decibels
 	// How far above the floor speech must be to start, and to go on.
-	startMargin, holdMargin pcm.Decibels = 9, 5
+	startMargin, holdMargin pcm.Decibels
+}
+
+// The sensitivities. A Detector starts with Normal.
+var (
+	Low    = Sensitivity{-48, 13, 7}
+	Normal = Sensitivity{-62, 9, 5}
+	High   = Sensitivity{-70, 6, 4}
+)
+
+const (
 	// movingMargin is added while the motors run, until their own level is known.
 	movingMargin pcm.Decibels = 5
 	// No lesson may make the robot deaf to a raised voice.
@@ -62,6 +73,7 @@ const (
 
 // A Detector follows one microphone.
 type Detector struct {
+	Sensitivity
 	pause int // frames of quiet that end a turn
 
 	filter    filter
@@ -81,7 +93,7 @@ type Detector struct {
 
 // NewDetector returns a detector for which a turn ends with that much quiet.
 func NewDetector(endOfTurn time.Duration) *Detector {
-	return &Detector{pause: int(endOfTurn / audio.Frame), motors: pcm.Silence, lastMoved: -motorTail}
+	return &Detector{Sensitivity: Normal, pause: int(endOfTurn / audio.Frame), motors: pcm.Silence, lastMoved: -motorTail}
 }
 
 // Hear takes the next frame, and whether the motors are running. With Ended it
@@ -125,15 +137,15 @@ func (d *Detector) threshold(level pcm.Decibels, moving bool) pcm.Decibels {
 		d.recent = append(d.recent, level)
 	}
 	d.recent[(d.frames-1)%floorWindow] = level
-	floor := max(slices.Min(d.recent), lowestFloor)
+	floor := max(slices.Min(d.recent), d.lowestFloor)
 	if moving {
 		d.motors -= motorFade
-		floor = max(floor+movingMargin, d.motors-holdMargin/2)
+		floor = max(floor+movingMargin, d.motors-d.holdMargin/2)
 	}
 	if d.active {
-		return floor + holdMargin
+		return floor + d.holdMargin
 	}
-	return floor + startMargin
+	return floor + d.startMargin
 }
 
 func (d *Detector) finish(frameSize int) (Event, []int16) {

@@ -1,0 +1,5 @@
+//go:build !cascade
+
+package face
+
+var cascade []byte
