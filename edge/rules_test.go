@@ -15,6 +15,7 @@ import (
 
 	"github.com/reachylink/reachy-link/edge/config"
 	"github.com/reachylink/reachy-link/edge/motion"
+	"github.com/reachylink/reachy-link/edge/update"
 	"github.com/reachylink/reachy-link/hw"
 	"github.com/reachylink/reachy-link/hw/mini"
 	"github.com/reachylink/reachy-link/hw/sim"
@@ -113,6 +114,9 @@ func TestNoModelBreaksQuietHours(t *testing.T) {
 		}
 		b.fails(b.do("dance", `{"dance_name":"nod"}`), "quiet hours")
 		b.hasPart("rules", "keeping quiet now")
+		if trial := (trialBody{b.edge.Motion, true}); trial.Ability() != update.Reads {
+			b.Error("an update would have to wake it")
+		}
 
 		time.Sleep(time.Minute - time.Since(start) + 2*time.Second)
 		if first, _ := h.Sounded(start); first.IsZero() || !b.sim.Torque() {

@@ -94,7 +94,7 @@ func (b trialBody) Ability() update.Ability {
 	switch now := b.Snapshot(); {
 	case !now.Known:
 		return update.Nothing
-	case now.HasRisen && now.Fault == nil && now.Refusal == nil && (b.wakesAtStart || now.Mode == motion.Awake):
+	case now.HasRisen && now.Fault == nil && now.Refusal == nil && !now.Resting && (b.wakesAtStart || now.Mode == motion.Awake):
 		return update.Drives
 	}
 	return update.Reads
@@ -104,7 +104,7 @@ func (b trialBody) Prove(wanted update.Ability) error {
 	switch now := b.Snapshot(); {
 	case wanted == update.Drives && now.Fault != nil:
 		return now.Fault
-	case wanted == update.Drives && !now.HasRisen:
+	case wanted == update.Drives && !now.HasRisen && !now.Resting:
 		b.Rouse()
 		return cmp.Or(now.Refusal, errors.New("the robot has not woken"))
 	case wanted != update.Nothing && !now.Known:

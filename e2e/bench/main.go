@@ -41,6 +41,7 @@ var benchmarks = []benchmark{
 	{name: "video", measure: videoDelay, needsPeer: true},
 	{name: "viewers", measure: videoViewers, needsPeer: true},
 	{name: "voice", measure: voiceTurns},
+	{name: "faces", measure: faceTracking},
 }
 
 func main() {

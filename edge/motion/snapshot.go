@@ -35,6 +35,8 @@ type Snapshot struct {
 	Limp bool
 	// HasRisen says that the joints have been seen to follow us up from sleep, with no fault since.
 	HasRisen bool
+	// Resting says that the manner keeps the robot down.
+	Resting bool
 	// Unwilling says that a person or a fault laid the robot down, so that it does not get up by itself.
 	Unwilling bool
 	// Unconfirmed is set while the body has not confirmed that its torque went off.
@@ -55,7 +57,7 @@ func (e *Engine) Snapshot() Snapshot {
 	defer e.mu.Unlock()
 	s := Snapshot{Mode: e.mode(), Refusal: e.refusal(), Fault: e.recentFault(), HeldBy: e.state.HeldBy, HasRisen: e.hasRisen, Unconfirmed: e.limpErr}
 	s.Limp = e.phase == limp && e.abortPowerOn == nil && !e.owesLimp && !e.payingLimp && e.limpErr == nil
-	s.Unwilling = !e.wantAwake && e.unwilling()
+	s.Resting, s.Unwilling = e.manner.Rest != nil, !e.wantAwake && e.unwilling()
 	if s.Known = e.readErr == nil; s.Known {
 		s.Lying = e.lying()
 		s.Pose, s.World, s.Joints, s.Health = e.measured(), e.state.Pose, e.state.Joints, e.state.Health

@@ -34,6 +34,8 @@ func TestCommands(t *testing.T) {
 		"look up and to the left":               `move_head{"pitch":-20,"yaw":30}`,
 		"look left and right":                   left + " " + right,
 		"look left, then up":                    left + ` move_head{"pitch":-20}`,
+		"follow me":                             `follow_faces{"enabled":true}`,
+		"stop watching me":                      `follow_faces{"enabled":false}`,
 		"look at me":                            `move_head{}`,
 		"tilt your head left":                   `move_head{"roll":-15}`,
 		"lower your left antenna":               `move_antennas{"left":150}`,

@@ -48,6 +48,10 @@ var rules = []rule{
 	on(`(?:(?:look|face|turn|go)(?: back)?(?: to)?(?: the)? )?(?:straight(?: ahead)?|ahead|forwards?|front|cent(?:er|re)|middle)|look at me|`+
 		`(?:reset|cent(?:er|re)|straighten)(?: `+your+`head)?`, always(step{action: moveHead, words: "I'm looking straight ahead."})),
 	on(`stop(?: moving| dancing| it| that)?|freeze|(?:hold|keep|stay) still`, always(step{action: "stop_moving", words: "I've stopped."})),
+	on(`(?:follow|watch|track|keep looking at) (?:me|my face|faces)`,
+		always(step{action: "follow_faces", args: args{"enabled": true}, words: "I'll follow your face."})),
+	on(`stop (?:following|watching|tracking|looking at)(?: me| my face| faces)?`,
+		always(step{action: "follow_faces", args: args{"enabled": false}, words: "I've stopped following faces."})),
 	on(`(?:go to )?sleep|good ?night|lie down`, always(step{action: "sleep", words: "Good night."})),
 	on(`wake(?: up)?|get up`, always(step{action: "wake", emotion: "happy", words: "I'm awake."})),
 	on(`(?:turn|rotate) `+your+`body (?:to )?(?:the )?(left|right|front|back|around)|turn (around)`, turnBody),
