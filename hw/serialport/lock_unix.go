@@ -4,7 +4,6 @@ package serialport
 
 import (
 	"errors"
-	"io"
 	"os"
 	"strconv"
 
@@ -13,7 +12,7 @@ import (
 
 // lock claims the port before its settings are touched. The serial library sets TIOCEXCL, but root
 // opens straight past that, so we both look for it and take the flock that newer daemons take.
-func lock(path string) (io.Closer, error) {
+func lock(path string) (*os.File, error) {
 	fd, err := unix.Open(path, unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if errors.Is(err, unix.EBUSY) {
 		return nil, ErrBusy

@@ -2,7 +2,7 @@ package serialport
 
 import (
 	"fmt"
-	"io"
+	"os"
 	"strings"
 
 	"go.bug.st/serial/enumerator"
@@ -20,5 +20,5 @@ func candidates() (paths []string, err error) {
 
 // Windows itself opens a port for one process, and hands it to no child.
 
-func lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
-func keepFromChildren(string)        {}
+func lock(string) (*os.File, error) { return nil, nil }
+func keepFromChildren(string)       {}

@@ -4,8 +4,8 @@ package serialport
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"os"
 
 	"go.bug.st/serial"
 
@@ -47,12 +47,15 @@ func open(path string) (dynamixel.Port, error) {
 		return nil, err
 	}
 	keepFromChildren(path)
-	return lockedPort{port, held}, nil
+	return polled(lockedPort{port, held})
 }
 
 type lockedPort struct {
 	serial.Port
-	lock io.Closer
+	lock *os.File // a second opening of the port; nil where none is needed
 }
 
-func (p lockedPort) Close() error { return errors.Join(p.Port.Close(), p.lock.Close()) }
+func (p lockedPort) Close() error {
+	defer p.lock.Close()
+	return p.Port.Close()
+}

@@ -2,11 +2,13 @@ package serialport
 
 import (
 	"errors"
+	"io"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -85,5 +87,39 @@ func TestThePortIsFoundByItsUSBID(t *testing.T) {
 		if got, err := candidatesIn(root); err != nil || !slices.Equal(got, strings.Fields(want)) {
 			t.Errorf("got %v (%v), want %q", got, err, want)
 		}
+	}
+}
+
+func TestAnExchangeAllocatesNothingAndSilenceIsNoError(t *testing.T) {
+	master, slave, err := pty.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer master.Close()
+	defer slave.Close()
+	port, err := Open(slave.Name())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer port.Close()
+	buffer := make([]byte, 16)
+	for _, timeout := range []time.Duration{0, time.Millisecond} {
+		_ = port.SetReadTimeout(timeout)
+		if n, err := port.Read(buffer); n != 0 || err != nil {
+			t.Errorf("silence for %v gave %d bytes and %v", timeout, n, err)
+		}
+	}
+
+	go func() { _, _ = io.Copy(master, master) }()
+	_ = port.SetReadTimeout(time.Minute)
+	question := []byte("?")
+	allocations := testing.AllocsPerRun(50, func() {
+		_, _ = port.Write(question)
+		if n, err := port.Read(buffer); string(buffer[:n]) != "?" {
+			t.Fatalf("the echo was %q and %v", buffer[:n], err)
+		}
+	})
+	if allocations > 0 {
+		t.Errorf("%v allocations for each exchange", allocations)
 	}
 }
