@@ -3,7 +3,6 @@ package main
 import (
 	"crypto/tls"
 	"fmt"
-	"syscall"
 	"time"
 
 	"github.com/reachylink/reachy-link/e2e/model"
@@ -13,10 +12,9 @@ import (
 
 // idleOverTLS times one talking robot on the public port, alone and then among idle ones.
 func idleOverTLS(t *trial) {
-	const usual, otherFiles, dialers, turns = 15_000, 1000, 4, 10
-	var files syscall.Rlimit
-	rig.Check(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files))
-	n := int(min(uint64(t.size(usual)), files.Cur-otherFiles))
+	const dialers, turns = 4, 10
+	idlers := newIdlers(t, 15_000)
+	n := idlers.size
 
 	address := rig.Loopback(rig.FreePort(t))
 	relay := rig.StartRelay(t, roomy, rig.OpenAI(t, model.Fixed(stampedReply()...)), rig.Settings{
@@ -45,22 +43,15 @@ func idleOverTLS(t *trial) {
 	}
 	talk("alone", "alone")
 
-	before, dropped := cpuTime(t, relay.Process), make(chan error, n)
+	before := cpuTime(t, relay.Process)
 	t.inParallel(dialers, func(first int) {
 		for i := first; i < n; i += dialers {
-			robot := connect(robotName(i))
-			rig.Check(t, robot.SetReadDeadline(time.Time{}))
-			go func() { // reading answers the relay's pings
-				_, _, err := robot.ReadMessage()
-				dropped <- err
-			}()
+			idlers.idle(connect(robotName(i)))
 		}
 	})
 	t.report(milliseconds(cpuTime(t, relay.Process)-before)/float64(n), figure{measure: "Relay CPU for one robot to connect over TLS", unit: " ms"})
 	talk("in a crowd", "among "+number(n)+" idle robots")
 	t.report(residentMiB(t, relay.Process), figure{measure: "Relay memory with " + number(n) + " idle robots over TLS", unit: " MiB"})
-	if len(dropped) > 0 {
-		t.Fatalf("%d idle robots were dropped: %v", len(dropped), <-dropped)
-	}
+	idlers.check()
 	relay.Kill()
 }

@@ -47,8 +47,8 @@ type Conn struct {
 	wire *wire
 
 	// These belong to whichever goroutine is reading.
-	input *bufio.Reader // the library's own buffer; nil for a connection that was dialled
-	nap   func()        // set under Attend, between messages
+	input   *bufio.Reader // the library's own buffer; nil for a connection that was dialled
+	between bool          // under Attend, no message has begun
 
 	mu      sync.Mutex // also makes this the library's one writer
 	limits  Limits
@@ -200,5 +200,5 @@ func (c *Conn) Close(code int, reason string) {
 func (c *Conn) hangUp(code int, reason string, why error) {
 	c.ended = why
 	_ = c.ws.WriteMessage(websocket.CloseMessage, websocket.FormatCloseMessage(code, reason))
-	c.schedule(closeGrace, func() { _ = c.wire.Conn.Close() })
+	c.schedule(closeGrace, func() { _ = c.wire.closeNow() })
 }

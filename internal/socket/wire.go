@@ -23,6 +23,7 @@ const maxPooledBytes = 64 << 10
 type wire struct {
 	net.Conn
 	silence atomic.Int64 // a time.Duration; 0 waits for ever
+	reader  sleeper      // under Attend
 
 	mu       sync.Mutex
 	queued   *[]byte // nil when empty
@@ -39,10 +40,13 @@ func (w *wire) Read(p []byte) (int, error) {
 }
 
 // listen starts the count of silence anew.
-func (w *wire) listen() {
-	if silence := time.Duration(w.silence.Load()); silence > 0 {
-		_ = w.SetReadDeadline(time.Now().Add(silence)) // on a closed socket, Read fails too
+func (w *wire) listen() (silence time.Duration) {
+	var deadline time.Time
+	if silence = time.Duration(w.silence.Load()); silence > 0 {
+		deadline = time.Now().Add(silence)
 	}
+	_ = w.SetReadDeadline(deadline) // on a closed socket, Read fails too
+	return silence
 }
 
 func (w *wire) Write(p []byte) (int, error) {
@@ -87,7 +91,7 @@ func (w *wire) flush() {
 	closing := w.closing
 	w.mu.Unlock()
 	if closing {
-		_ = w.Conn.Close()
+		_ = w.closeNow()
 	}
 }
 
@@ -111,6 +115,11 @@ func (w *wire) Close() error {
 	if flushing {
 		return w.Conn.SetWriteDeadline(time.Now().Add(closeGrace))
 	}
+	return w.closeNow()
+}
+
+func (w *wire) closeNow() error {
+	defer w.reader.rouse() // a closed socket rings no bell
 	return w.Conn.Close()
 }
 

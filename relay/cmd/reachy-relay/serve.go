@@ -8,6 +8,7 @@ import (
 
 	"github.com/reachylink/reachy-link/relay"
 	"github.com/reachylink/reachy-link/relay/config"
+	"github.com/reachylink/reachy-link/relay/heap"
 )
 
 func serveCommand() *cobra.Command {
@@ -29,6 +30,7 @@ func serveCommand() *cobra.Command {
 				options.Formatter, options.TimeFormat = formatter, time.RFC3339Nano
 			}
 			logger := log.NewWithOptions(cmd.ErrOrStderr(), options)
+			go heap.Keep(cmd.Context())
 			return relay.Run(cmd.Context(), cfg, logger)
 		}),
 	}
