@@ -12,10 +12,11 @@ ROBOT_BINARY := bin/reachy-edge-linux-arm64
 export RELEASE_KEY ?= $(HOME)/.config/reachy-link/release
 export PLATFORMS := linux/amd64 linux/arm64 darwin/arm64 darwin/amd64 windows/amd64
 export DIST := dist
+export FUZZTIME := 20s
 # The race detector needs a C compiler.
 RACE := $(if $(shell command -v $(shell go env CC)),-race)
 
-.PHONY: build edge-arm64 flash unflash robot-named release-key dist cross demo test peers test-real lint bench soak clean
+.PHONY: build edge-arm64 flash unflash robot-named release-key dist cross demo test peers test-real lint fuzz bench soak clean
 
 build: $(CASCADE)
 	$(BUILD) -o bin/ ./relay/cmd/... ./edge/cmd/...
@@ -69,6 +70,9 @@ lint: $(GOLANGCI)
 	$(GOLANGCI) run
 	scripts/lint-js.sh
 	shellcheck -x .ci/run $(shell find scripts relay e2e -name '*.sh')
+
+fuzz:
+	@scripts/fuzz.sh $(FUZZFLAGS)
 
 bench:
 	go run ./e2e/bench $(ONLY)

@@ -159,3 +159,21 @@ func TestClocksThatDriftApartMakeNoFrameLate(t *testing.T) {
 		}
 	}
 }
+
+func FuzzReceive(f *testing.F) {
+	f.Add([]byte(`{"seq":1,"at":0}`), []byte(`{"seq":2,"at":-9223372036854775808}`))
+	f.Add([]byte(`{"seq":1,"at":0}`), []byte(`{"seq":2,"at":-10000000000000}`))
+	f.Add([]byte(`{"seq":"1"}`), []byte(`{"seq":18446744073709551615,"at":9223372036854775807}`))
+	f.Fuzz(func(t *testing.T, first, second []byte) {
+		s := New()
+		for _, frame := range [][]byte{first, second} {
+			before := s.received
+			if late, _ := s.Receive(frame); late < 0 {
+				t.Errorf("%s is late by %v", frame, late)
+			}
+			if _, again := s.Receive(frame); again && s.received != before {
+				t.Errorf("%s was taken twice", frame)
+			}
+		}
+	})
+}

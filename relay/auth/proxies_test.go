@@ -45,3 +45,24 @@ func TestAThrottleCountsAnIPv6NetworkAsOne(t *testing.T) {
 		t.Error("the /64 that failed must wait, and only that")
 	}
 }
+
+func FuzzForwardedFor(f *testing.F) {
+	for _, seed := range []string{"", "127.0.0.1", "10.0.0.1, [::1]:80,", "fe80::1%eth0", "::ffff:10.0.0.2"} {
+		f.Add(seed)
+	}
+	proxies, err := auth.ParseProxies([]string{"10.0.0.0/8"})
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, claim string) {
+		// Whatever a client claims, it is known by the address that the proxy or the socket saw.
+		for peer, header := range map[string]string{"10.0.0.1:1": claim + ", 192.0.2.7", "192.0.2.7:0": claim} {
+			r := &http.Request{RemoteAddr: peer, Header: http.Header{"X-Forwarded-For": {header}}}
+			proxies.Resolve(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+				if r.RemoteAddr != "192.0.2.7:0" {
+					t.Errorf("%q from %s passed for %s", header, peer, r.RemoteAddr)
+				}
+			})).ServeHTTP(nil, r)
+		}
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/reachylink/reachy-link/protocol"
 	"github.com/reachylink/reachy-link/relay/agent"
@@ -58,8 +59,8 @@ func unconfirmed(why string) agent.Result {
 	return agent.Result{Text: encode(protocol.Outcome{Status: protocol.StatusUnconfirmed, Message: "sent, unconfirmed: " + why})}
 }
 
-// encode is for values made of strings and parsed JSON, which cannot fail.
+// encode is for values made of strings and parsed JSON, which cannot fail. Parsed JSON keeps bytes that are not UTF-8.
 func encode(v any) string {
 	text, _ := json.Marshal(v)
-	return string(text)
+	return strings.ToValidUTF8(string(text), "\ufffd")
 }
