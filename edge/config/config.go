@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/charmbracelet/log"
@@ -85,6 +86,8 @@ func Load(path string, flags *pflag.FlagSet) (*Config, error) {
 	}
 	if named == "" && errors.Is(err, fs.ErrNotExist) {
 		err = nil
+	} else if _, unread := errors.AsType[*fs.PathError](err); unread {
+		err = fmt.Errorf("%w; check --config or REACHY_EDGE_CONFIG, which name the settings file", err)
 	}
 	c := Default()
 	fault := cmp.Or(settings.Load(&c, tree, flags), c.finish(filepath.Dir(path), flags != nil && flags.Changed("state-dir")))
@@ -98,6 +101,7 @@ func Load(path string, flags *pflag.FlagSet) (*Config, error) {
 // file's folder, unless it was typed on the command line.
 func (c *Config) finish(dir string, stateDirTyped bool) error {
 	var errs []error
+	c.Backend = strings.ToLower(strings.TrimSpace(c.Backend))
 	if _, err := log.ParseLevel(c.LogLevel); err != nil {
 		errs = append(errs, errors.New("logLevel must be debug, info, warn or error"))
 	}

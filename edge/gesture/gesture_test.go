@@ -111,6 +111,12 @@ func TestABadFileNamesTheCause(t *testing.T) {
 	}
 }
 
+func TestANumberMayBeInQuotes(t *testing.T) {
+	if g, err := own(t, "bow.json5", `{ steps: [{ seconds: "0.5", pitch: " 20" }] }`); err != nil || g.At(500*time.Millisecond).Pitch < 19*hw.Degree {
+		t.Errorf("got %v, %v", g, err)
+	}
+}
+
 func TestAnOwnersFilesAddReplaceAndAreChecked(t *testing.T) {
 	library := Library{Folder: t.TempDir()}
 	write(t, bow, library.Folder, "emotions", "Very Proud.json5")

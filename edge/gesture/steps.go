@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/reachylink/reachy-link/edge/axis"
@@ -110,7 +111,8 @@ func after(k key, step settings.Tree) (key, error) {
 }
 
 func number(block settings.Tree, name string, lo, hi float64) (float64, error) {
-	if n, ok := block[name].(float64); ok && lo <= n && n <= hi {
+	// It may be in quotes, as in the settings.
+	if n, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(block[name])), 64); err == nil && lo <= n && n <= hi {
 		return n, nil
 	}
 	return 0, fmt.Errorf("%s must be a number from %g to %g", name, lo, hi)

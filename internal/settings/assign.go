@@ -172,7 +172,7 @@ func assignScalar(target reflect.Value, value any) (err error) {
 			return err
 		}
 	case float64:
-		if math.Abs(value) >= 1<<53 {
+		if math.Abs(value) >= 1<<53 && !math.IsInf(value, 0) {
 			return errors.New("has more digits than a number holds; put it in quotes")
 		}
 		text = strconv.FormatFloat(value, 'f', -1, 64)

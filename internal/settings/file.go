@@ -76,6 +76,14 @@ func BlankComments(text []byte) []byte {
 	})
 }
 
+// pasted names what comes along from a web page or a word processor, which the parser would show as a stray byte.
+var pasted = map[string]string{
+	"```":    "remove the lines of backticks around the text",
+	"“":      `type a straight quote (") in place of the curly one`,
+	"‘":      `type a straight quote (') in place of the curly one`,
+	"\u00a0": "type a plain space in place of the no-break one",
+}
+
 // Parse reads JSON5 text that holds one object, or nothing.
 func Parse(text []byte) (Tree, error) {
 	if len(text) > MaxFileBytes {
@@ -90,6 +98,11 @@ func Parse(text []byte) (Tree, error) {
 	err := json5.Unmarshal(text, &value)
 	if syntax, ok := errors.AsType[*json5.SyntaxError](err); ok {
 		before := text[:max(0, min(int(syntax.Offset)-1, len(text)))]
+		for mark, advice := range pasted {
+			if bytes.HasPrefix(text[len(before):], []byte(mark)) {
+				err = errors.New(advice)
+			}
+		}
 		return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(before, []byte("\n")), err)
 	}
 	if err != nil {
