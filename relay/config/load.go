@@ -31,6 +31,9 @@ func Load(path string, flags *pflag.FlagSet) (*Config, error) {
 	if named == "" && (path == "" || errors.Is(err, fs.ErrNotExist)) {
 		return FromTree(nil, "", flags)
 	}
+	if _, unread := errors.AsType[*fs.PathError](err); unread {
+		return nil, fmt.Errorf("%w; check --config or REACHY_CONFIG, which name the settings file, or write one with reachy-relay setup", err)
+	}
 	if err != nil {
 		return nil, err
 	}

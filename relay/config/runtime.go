@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"net/url"
 	"slices"
 
@@ -47,17 +48,36 @@ func (r *Runtime) finish(f *faults, c *Config) {
 	switch r.Kind {
 	case OpenClaw:
 		r.URL = cmp.Or(r.URL, "ws://127.0.0.1:"+defaultGatewayPort)
-		f.url("relay.runtime.url", r.URL, "ws://127.0.0.1:"+defaultGatewayPort, "ws", "wss")
 		r.OpenClawSettings.finish(f)
 	case OpenAI:
-		f.url("relay.runtime.url", r.URL, "http://127.0.0.1:11434/v1", "http", "https")
 		f.check(r.Model != "" || c.Channels.Robot.ResponseModel != "", "relay.runtime.model is needed for the openai runtime")
 		r.OpenAISettings.finish(f)
 	}
+	err := r.Kind.CheckURL(r.URL)
+	f.check(err == nil, "relay.runtime.url %w", err)
 }
 
-// url does not quote the value, which may hold a password.
+// CheckURL says what is wrong with an address for this kind of runtime, in words that follow the setting's name.
+func (k RuntimeKind) CheckURL(address string) error {
+	switch k {
+	case OpenClaw:
+		return checkURL(address, "ws://127.0.0.1:"+defaultGatewayPort, "ws", "wss")
+	case OpenAI:
+		return checkURL(address, "http://127.0.0.1:11434/v1", "http", "https")
+	default:
+		return nil
+	}
+}
+
 func (f *faults) url(key, value, example string, schemes ...string) {
-	u, err := url.Parse(value)
-	f.check(err == nil && u.Host != "" && slices.Contains(schemes, u.Scheme), "%s must be an address such as %s", key, example)
+	err := checkURL(value, example, schemes...)
+	f.check(err == nil, "%s %w", key, err)
+}
+
+// checkURL does not quote the value, which may hold a password.
+func checkURL(value, example string, schemes ...string) error {
+	if u, err := url.Parse(value); err != nil || u.Host == "" || !slices.Contains(schemes, u.Scheme) {
+		return errors.New("must be an address such as " + example)
+	}
+	return nil
 }

@@ -129,7 +129,9 @@ func (f *file) save() (backup string, err error) {
 	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
 		return "", err
 	}
-	if f.exists {
+	// A change may be only a notice of what the gateway will do, or a new mode.
+	edited := !f.exists || f.draft.String() != string(f.found)
+	if f.exists && edited {
 		if backup, err = f.backUp(); err != nil {
 			return "", fmt.Errorf("back up %s: %w", f.path, err)
 		}
@@ -138,6 +140,9 @@ func (f *file) save() (backup string, err error) {
 		if err := os.Chmod(f.path, f.narrowed); err != nil {
 			return backup, err
 		}
+	}
+	if !edited {
+		return "", nil
 	}
 	return backup, overwrite(f.path, f.draft.String())
 }

@@ -54,7 +54,9 @@ func (w *wizard) useGateway() error {
 	if w.gateway == nil {
 		address = w.input("runtime-url", "The gateway's address", address)
 	}
-	w.setAddress(address)
+	if err := w.setAddress(config.OpenClaw, address); err != nil {
+		return err
+	}
 
 	// The file that was found may be that of another gateway, which must keep its token to itself.
 	described := w.gateway != nil && (sameServer(address, local) || w.flag("openclaw-config") != "")

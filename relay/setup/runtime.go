@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
 	"os"
@@ -86,11 +87,16 @@ func (w *wizard) chooseKind(ctx context.Context, initial config.RuntimeKind) con
 }
 
 // setAddress drops a token that was meant for another server, which must not get it.
-func (w *wizard) setAddress(address string) {
+func (w *wizard) setAddress(kind config.RuntimeKind, address string) error {
+	// A variable in it is for loading the draft to judge.
+	if err := kind.CheckURL(address); err != nil && !strings.Contains(address, "${") {
+		return cmp.Or(w.err, fmt.Errorf("--runtime-url %w", err))
+	}
 	if old := w.relay.text(runtimeURL); old != "" && hostOf(old) != hostOf(address) {
 		w.relay.remove(runtimeToken, "it was for another server")
 	}
 	w.relay.set(runtimeURL, address, "")
+	return nil
 }
 
 func hostOf(address string) string {
@@ -117,7 +123,9 @@ func (w *wizard) token(question string) settings.Secret {
 
 func (w *wizard) useModelServer(ctx context.Context) error {
 	address := w.input("runtime-url", "The server's address", cmp.Or(w.relay.text(runtimeURL), ollamaURL()))
-	w.setAddress(address)
+	if err := w.setAddress(config.OpenAI, address); err != nil {
+		return err
+	}
 	var token settings.Secret
 	if address != ollamaURL() {
 		token = w.token("Its API key, if it needs one")

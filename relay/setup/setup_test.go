@@ -156,6 +156,24 @@ func TestASecondRunChangesNothing(t *testing.T) {
 	}
 }
 
+func TestRerunsAddNoBackupWhileTheAgentIsStillToCome(t *testing.T) {
+	h := newHome(t)
+	h.write(h.gatewayFile, `{gateway: {auth: {token: "t"}}}`)
+	h.setUp()
+	h.setUp()
+	if backups, _ := filepath.Glob(h.gatewayFile + ".*.bak"); len(backups) != 1 {
+		t.Errorf("the backups are %q", backups)
+	}
+}
+
+func TestAnAddressWithNoSchemeIsWhatIsBlamed(t *testing.T) {
+	for kind, example := range map[string]string{"openclaw": "ws://", "openai": "http://"} {
+		h := newHome(t)
+		_, err := h.try("--yes", "--runtime", kind, "--runtime-url", "localhost:1")
+		h.mentions(fmt.Sprint(err), "--runtime-url must be an address such as "+example)
+	}
+}
+
 func TestRobotsNeverGetAnAgentWithAShell(t *testing.T) {
 	h := newHome(t)
 	h.write(h.gatewayFile, `{gateway: {auth: {token: "t"}}, agents: {entries: {main: {}, "reachy-1": {}}}, channels: {"desktop-robot": {agentId: "main"}}}`)
