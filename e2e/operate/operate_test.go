@@ -82,10 +82,15 @@ func TestTheCommandLine(t *testing.T) {
 	}
 	run(0, "hall/2", "list")
 	run(0, `"online":true`, "list", "HALL", "--json")
-	run(1, "no such robot", "say", "attic", "Hello")
+	run(1, "see reachy-relay robots list", "say", "attic", "Hello")
 	run(1, "cannot turn its motors off", "stop", "hall/2")
 	run(1, "yaw", "do", "hall/2", "move_head", "yaw=left")
 	run(0, "Done", "groups", "hall/2", "upstairs")
+	rig.Connect(t, relay.URL, "$(reboot)")
+	offered, _ := relay.Beside("completion", relay.Command[0], "__complete", "robots", "stop", "--config", relay.ConfigFile, "").Run()
+	if !strings.Contains(offered, "hall/2\n") || !strings.Contains(offered, "@upstairs\n") || strings.Contains(offered, "reboot") {
+		t.Errorf("a shell is offered %q", offered)
+	}
 
 	watch := relay.Subcommand("robots", "watch", "hall/2", "--url", relay.Console)
 	token := relay.AddOperator("guest", "--role", "viewer")

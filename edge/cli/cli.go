@@ -18,7 +18,7 @@ import (
 	"github.com/reachylink/reachy-link/edge/config"
 	"github.com/reachylink/reachy-link/edge/face"
 	"github.com/reachylink/reachy-link/edge/remote"
-	"github.com/reachylink/reachy-link/internal/version"
+	"github.com/reachylink/reachy-link/internal/command"
 )
 
 // A Program is an edge for one kind of robot.
@@ -45,10 +45,7 @@ func (p Program) Main() {
 
 // Command returns the program's root command.
 func (p Program) Command() *cobra.Command {
-	root := &cobra.Command{Use: p.Name, Short: p.Short, Version: version.String(), SilenceUsage: true, SilenceErrors: true}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
+	root := &cobra.Command{Use: p.Name, Short: p.Short, Example: p.examples("doctor", "do move_head yaw=20", "join rlj_...", "run")}
 	defaults, flags := config.Default(), root.PersistentFlags()
 	flags.String("config", "", "the JSON5 settings `file` (default "+string(config.DefaultFile)+")")
 	flags.String("state-dir", string(defaults.StateDir), "the `folder` of the session id, the pictures and the control socket")
@@ -62,17 +59,11 @@ func (p Program) Command() *cobra.Command {
 		p.doctorCommand(),
 		p.stopCommand(),
 		p.clearStopCommand(),
-		&cobra.Command{
-			Use:   "version",
-			Short: "Print the version",
-			Args:  cobra.NoArgs,
-			Run:   func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), p.Name, root.Version) },
-		},
 	)
 	if p.Release != nil { // which the service's unit calls
 		root.AddCommand(p.releaseCommand(), p.installCommand(), p.uninstallCommand())
 	}
-	return root
+	return command.Finish(root, completions)
 }
 
 // withOptions adapts a command that needs the settings.

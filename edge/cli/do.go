@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,16 +19,15 @@ func (p Program) doCommand() *cobra.Command {
 		Short: "Run one action, with no relay",
 		Long: "Run one action of SKILL.md and print its result as JSON. It goes through the running edge if there is one.\n" +
 			"Otherwise the robot is opened for this action alone, and laid down again afterwards.",
-		Example: strings.ReplaceAll("  EDGE do move_head yaw=20\n  EDGE do dance dance_name=wiggle\n  EDGE do set_volume level=+10", "EDGE", p.Name),
+		Example: p.examples("do move_head yaw=20", "do dance dance_name=wiggle", "do set_volume level=+10"),
 		Args:    cobra.MinimumNArgs(1),
 		RunE: p.withOptions(func(cmd *cobra.Command, options edge.Options, args []string) error {
 			params, err := skill.ParsePairs(args[1:])
 			if err != nil {
 				return err
 			}
-			name := strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(args[0]), "-", "_"), skill.Prefix)
 			var failure error
-			err = edge.Do(cmd.Context(), options, name, params, func(result action.Result) {
+			err = edge.Do(cmd.Context(), options, skill.ActionOf(args[0]), params, func(result action.Result) {
 				result.Image = nil // filepath says where it is
 				if failure = printJSON(cmd.OutOrStdout(), result); result.Status != protocol.StatusSuccess {
 					failure = errors.New(result.Message)

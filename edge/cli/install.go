@@ -48,8 +48,9 @@ func (p Program) withService(run func(*cobra.Command, *install.Service, edge.Opt
 func (p Program) installCommand() *cobra.Command {
 	var keyText string
 	cmd := &cobra.Command{
-		Use:   "install [CODE]",
-		Short: "Install this program as the robot's service, join a relay and run the doctor",
+		Use:     "install [CODE]",
+		Short:   "Install this program as the robot's service, join a relay and run the doctor",
+		Example: p.examples("install rlj_..."),
 		Long: "Install this program as a systemd service that runs as you, join the relay of a code from `reachy-relay robots add`, and run the doctor.\n" +
 			"It is safe to run again, and then needs no code. make flash and the relay's installer both run it.",
 		RunE: p.withService(func(cmd *cobra.Command, service *install.Service, options edge.Options, args []string) error {
@@ -155,9 +156,10 @@ func awaitHealth(ctx context.Context, c *config.Config) {
 
 func (p Program) uninstallCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "uninstall",
-		Short: "Remove the service, the program and the robot's credential",
-		Args:  cobra.NoArgs,
+		Use:     "uninstall",
+		Short:   "Remove the service, the program and the robot's credential",
+		Example: p.examples("uninstall"),
+		Args:    cobra.NoArgs,
 		RunE: p.withService(func(cmd *cobra.Command, service *install.Service, options edge.Options, _ []string) error {
 			if err := service.Stop(cmd.Context()); err != nil {
 				return err

@@ -13,8 +13,9 @@ import (
 
 func (p Program) joinCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "join CODE",
-		Short: "Trade a join code for this robot's own credential",
+		Use:     "join CODE",
+		Short:   "Trade a join code for this robot's own credential",
+		Example: p.examples("join rlj_...", "join --relay wss://192.168.1.20:18443 rlj_..."),
 		Long: "Trade a code from `reachy-relay robots add` for this robot's own credential. After that, run needs no relay or token. " +
 			"With - for CODE it is read from standard input, which keeps it out of the process list.",
 		Args: cobra.MinimumNArgs(1), // a code that was wrapped comes in pieces

@@ -12,11 +12,12 @@ import (
 func (p Program) runCommand() *cobra.Command {
 	var draw, service bool
 	cmd := &cobra.Command{
-		Use:     "run",
-		Short:   "Run the robot",
-		Long:    "Run the robot and keep it connected to its relay. Each line typed is said to it, and its replies are printed.",
-		Example: "  REACHY_TOKEN=... " + p.Name + " run --relay wss://relay.example.com",
-		Args:    cobra.NoArgs,
+		Use:        "run",
+		Short:      "Run the robot",
+		SuggestFor: []string{"start", "serve"},
+		Long:       "Run the robot and keep it connected to its relay. Each line typed is said to it, and its replies are printed.",
+		Example:    "  REACHY_TOKEN=... " + p.Name + " run --relay wss://relay.example.com",
+		Args:       cobra.NoArgs,
 		RunE: p.withOptions(func(cmd *cobra.Command, options edge.Options, _ []string) error {
 			if service {
 				return edge.RunService(cmd.Context(), options, p.Name, os.Args[1:])
@@ -39,10 +40,11 @@ func (p Program) runCommand() *cobra.Command {
 
 func (p Program) releaseCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "release",
-		Short: "Give the servo bus back to the daemon after a crash",
-		Long:  "Give the servo bus back to the daemon if an edge died while it had borrowed it. Otherwise do nothing, so that it suits a service's stop step.",
-		Args:  cobra.NoArgs,
+		Use:     "release",
+		Short:   "Give the servo bus back to the daemon after a crash",
+		Example: p.examples("release"),
+		Long:    "Give the servo bus back to the daemon if an edge died while it had borrowed it. Otherwise do nothing, so that it suits a service's stop step.",
+		Args:    cobra.NoArgs,
 		RunE: p.withOptions(func(cmd *cobra.Command, options edge.Options, _ []string) error {
 			return edge.Exclusively(options.Config, func() error { return p.Release(cmd.Context(), options.Config, options.Log) })
 		}),

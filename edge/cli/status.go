@@ -18,9 +18,10 @@ import (
 func (p Program) statusCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "status",
-		Short: "Show how the running edge and its robot are",
-		Args:  cobra.NoArgs,
+		Use:     "status",
+		Short:   "Show how the running edge and its robot are",
+		Example: p.examples("status", "status --json"),
+		Args:    cobra.NoArgs,
 		RunE: p.withOptions(func(cmd *cobra.Command, options edge.Options, _ []string) error {
 			status, err := edge.Status(cmd.Context(), options.Config)
 			switch {

@@ -14,8 +14,9 @@ import (
 
 func (p Program) stopCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "stop [REASON]",
-		Short: "Emergency stop: turn the motors off until clear-stop",
+		Use:     "stop [REASON]",
+		Short:   "Emergency stop: turn the motors off until clear-stop",
+		Example: p.examples("stop", "stop a finger is caught"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := p.stop(cmd, cmp.Or(strings.Join(args, " "), "from the command line")); err != nil {
 				return err
@@ -42,9 +43,10 @@ func (p Program) stop(cmd *cobra.Command, reason string) error {
 
 func (p Program) clearStopCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "clear-stop",
-		Short: "Let the robot move again after an emergency stop or repeated faults",
-		Args:  cobra.NoArgs,
+		Use:     "clear-stop",
+		Short:   "Let the robot move again after an emergency stop or repeated faults",
+		Example: p.examples("clear-stop"),
+		Args:    cobra.NoArgs,
 		RunE: p.withOptions(func(cmd *cobra.Command, options edge.Options, _ []string) error {
 			if err := edge.ClearStop(cmd.Context(), options.Config); err != nil {
 				return err

@@ -27,6 +27,9 @@ func Open(path string) (port dynamixel.Port, err error) {
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, fmt.Errorf("open %s: %w; add this user to the port's group, usually dialout", path, err)
 	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("open %s: %w; check the robot's USB cable, and the port's name if you gave one", path, err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/reachylink/reachy-link/internal/version"
+	"github.com/reachylink/reachy-link/internal/command"
 	"github.com/reachylink/reachy-link/relay/config"
 )
 
@@ -25,15 +26,12 @@ func main() {
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "reachy-relay",
-		Short:         "Connects Reachy robots to an agent runtime",
-		Version:       version.String(),
-		SilenceUsage:  true,
-		SilenceErrors: true,
+		Use:   "reachy-relay",
+		Short: "Connects Reachy robots to an agent runtime",
+		Example: `  reachy-relay setup
+  reachy-relay serve
+  reachy-relay robots add kitchen`,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
 	root.PersistentFlags().String("config", "", "the JSON5 settings `file`, which may be an openclaw.json (default "+string(config.DefaultFile)+")")
 	root.PersistentFlags().String("state-dir", "", "the `folder` of the store and the control socket (default "+string(config.Default().Relay.StateDir)+")")
 	root.AddCommand(
@@ -47,14 +45,8 @@ func rootCommand() *cobra.Command {
 		rolloutCommand(),
 		backupCommand(),
 		restoreCommand(),
-		&cobra.Command{
-			Use:   "version",
-			Short: "Print the version",
-			Args:  cobra.NoArgs,
-			Run:   func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "reachy-relay", root.Version) },
-		},
 	)
-	return root
+	return command.Finish(root, completions)
 }
 
 // withConfig adapts a command that needs the settings.
@@ -66,4 +58,12 @@ func withConfig(run func(cmd *cobra.Command, cfg *config.Config, args []string) 
 		}
 		return run(cmd, cfg, args)
 	}
+}
+
+// pointTo adds the command that helps with one kind of error. It goes by the text, which is all that the control socket carries.
+func pointTo(err, kind error, helper string) error {
+	if err != nil && strings.Contains(err.Error(), kind.Error()) {
+		return fmt.Errorf("%w; see reachy-relay %s", err, helper)
+	}
+	return err
 }

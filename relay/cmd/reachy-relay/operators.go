@@ -15,6 +15,7 @@ import (
 	"github.com/reachylink/reachy-link/relay"
 	"github.com/reachylink/reachy-link/relay/auth"
 	"github.com/reachylink/reachy-link/relay/config"
+	"github.com/reachylink/reachy-link/relay/store"
 )
 
 func operatorsCommand() *cobra.Command {
@@ -23,6 +24,8 @@ func operatorsCommand() *cobra.Command {
 		Short: "Manage who may use the console, the API and MCP",
 		Example: `  reachy-relay operators add assistant --robots kitchen
   reachy-relay operators add front-desk --role viewer
+  reachy-relay operators link front-desk
+  reachy-relay operators list
   reachy-relay operators revoke assistant`,
 	}
 	cmd.PersistentFlags().Bool("json", false, "print JSON")
@@ -32,12 +35,12 @@ func operatorsCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  withConfig(listOperators),
 	}, &cobra.Command{
-		Use:   "revoke NAME",
+		Use:   "revoke OPERATOR",
 		Short: "Remove an operator, which ends their token and sessions at once",
 		Args:  cobra.ExactArgs(1),
 		RunE: withConfig(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
 			if _, err := relay.RevokeOperator.Run(cmd.Context(), cfg, args[0]); err != nil {
-				return err
+				return pointTo(err, store.ErrNoSuchOperator, "operators list")
 			}
 			return report(cmd, map[string]string{"revoked": args[0]}, "Revoked "+args[0]+".")
 		}),
@@ -72,7 +75,7 @@ func addOperatorCommand() *cobra.Command {
 func linkCommand() *cobra.Command {
 	var robot string
 	cmd := &cobra.Command{
-		Use:   "link [NAME]",
+		Use:   "link [OPERATOR]",
 		Short: "Print a link that signs an operator in once (default " + auth.FirstAdmin + ")",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: withConfig(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
@@ -81,7 +84,7 @@ func linkCommand() *cobra.Command {
 			}
 			secret, err := relay.LinkOperator.Run(cmd.Context(), cfg, cmp.Or(strings.Join(args, ""), auth.FirstAdmin))
 			if err != nil {
-				return err
+				return pointTo(err, store.ErrNoSuchOperator, "operators list")
 			}
 			link := cfg.Relay.Console.SignInURL(secret)
 			if robot != "" {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reachylink/reachy-link/relay"
 	"github.com/reachylink/reachy-link/relay/config"
+	"github.com/reachylink/reachy-link/relay/store"
 )
 
 var channels = []string{config.RobotChannel, config.ChatChannel}
@@ -20,14 +21,14 @@ func pairingCommand() *cobra.Command {
 		Use:   "pairing",
 		Short: `Let senders in on a channel whose dmPolicy is "pairing"`,
 		Example: `  reachy-relay pairing list websocket
-  reachy-relay pairing approve desktop-robot 7KQ2MX4B`,
+  reachy-relay pairing approve desktop-robot 7KQ2MX4B
+  reachy-relay pairing revoke websocket alice`,
 	}
 	cmd.AddCommand(&cobra.Command{
-		Use:       "list CHANNEL",
-		Short:     "List waiting requests and approved senders",
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), knownChannel),
-		ValidArgs: channels,
-		RunE:      withConfig(listPairings),
+		Use:   "list CHANNEL",
+		Short: "List waiting requests and approved senders",
+		Args:  cobra.MatchAll(cobra.ExactArgs(1), knownChannel),
+		RunE:  withConfig(listPairings),
 	}, &cobra.Command{
 		Use:   "approve CHANNEL CODE",
 		Short: "Let in the sender who was given CODE",
@@ -38,7 +39,7 @@ func pairingCommand() *cobra.Command {
 			if err == nil {
 				fmt.Fprintf(cmd.OutOrStdout(), "Approved %q on %s.\n", sender, args[0])
 			}
-			return err
+			return pointTo(err, store.ErrNoSuchCode, "pairing list "+args[0])
 		}),
 	}, &cobra.Command{
 		Use:   "revoke CHANNEL SENDER",
@@ -49,7 +50,7 @@ func pairingCommand() *cobra.Command {
 			if err == nil {
 				fmt.Fprintf(cmd.OutOrStdout(), "Revoked %q on %s.\n", args[1], args[0])
 			}
-			return err
+			return pointTo(err, store.ErrNotApproved, "pairing list "+args[0])
 		}),
 	})
 	return cmd

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -28,12 +29,16 @@ func robotsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "robots",
 		Short: "Enrol, see and command the robots of a running relay",
-		Long:  "See and command the robots of a running relay. ROBOT is a name or an id. In an order it may also be @GROUP or @all.",
+		Long:  "See and command the robots of a running relay. ROBOT is a name or an id. The group @all is every robot.",
 		Example: `  reachy-relay robots add kitchen
   reachy-relay robots list
+  reachy-relay robots groups kitchen downstairs
+  reachy-relay robots profile kitchen --prompt "You are a cook."
   reachy-relay robots say kitchen Dinner is ready.
   reachy-relay robots do kitchen move_head yaw=20
   reachy-relay robots stop @all
+  reachy-relay robots clear-stop kitchen
+  reachy-relay robots revoke kitchen
   ` + tokenVariable + `=rlt_… reachy-relay robots watch kitchen --url https://robots.example.com`,
 	}
 	apiFlags(cmd)
@@ -44,13 +49,13 @@ func robotsCommand() *cobra.Command {
 	nothing := func([]string) (any, error) { return nil, nil }
 	add("list [SEARCH]", "List the robots, connected or not", cobra.MaximumNArgs(1), listRobots)
 	add("watch ROBOT", "Follow a robot's conversation and state", cobra.ExactArgs(1), watchRobot)
-	add("say ROBOT TEXT...", "Make a robot say something", cobra.MinimumNArgs(2), order("say", words))
-	add("do ROBOT ACTION [key=value]...", "Run an action and print its result", cobra.MinimumNArgs(2), order("commands", func(args []string) (any, error) {
+	add("say ROBOT|@GROUP TEXT...", "Make a robot say something", cobra.MinimumNArgs(2), order("say", words))
+	add("do ROBOT|@GROUP ACTION [key=value]...", "Run an action and print its result", cobra.MinimumNArgs(2), order("commands", func(args []string) (any, error) {
 		params, err := skill.ParsePairs(args[1:])
 		return api.Command{Action: args[0], Params: params}, err
 	}))
-	add("stop ROBOT", "Emergency stop: turn the motors off", cobra.ExactArgs(1), order("stop", nothing))
-	add("clear-stop ROBOT", "Clear an emergency stop", cobra.ExactArgs(1), order("clear-stop", nothing))
+	add("stop ROBOT|@GROUP", "Emergency stop: turn the motors off", cobra.ExactArgs(1), order("stop", nothing))
+	add("clear-stop ROBOT|@GROUP", "Clear an emergency stop", cobra.ExactArgs(1), order("clear-stop", nothing))
 	add("groups ROBOT [GROUP]...", "Replace a robot's groups", cobra.MinimumNArgs(1), func(cmd *cobra.Command, client *api.Client, args []string) error {
 		body := map[string][]string{"groups": args[1:]}
 		if err := client.Do(cmd.Context(), http.MethodPut, robotPath(args[0])+"/groups", body, new(api.None)); err != nil {
@@ -73,7 +78,7 @@ type apiRun func(cmd *cobra.Command, client *api.Client, args []string) error
 // withAPI adapts a command that calls the API: at --url, or else through the control socket.
 func withAPI(run apiRun) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		if address := cmd.Flag("url").Value.String(); address != "" {
+		if address, _ := cmd.Flags().GetString("url"); address != "" { // not every command has the flag
 			if !strings.HasPrefix(address, "http://") && !strings.HasPrefix(address, "https://") {
 				return errors.New("--url must start with http:// or https://")
 			}
@@ -81,14 +86,18 @@ func withAPI(run apiRun) func(*cobra.Command, []string) error {
 			if token == "" {
 				return errors.New("--url needs a token in " + tokenVariable + "; reachy-relay operators add makes one")
 			}
-			return run(cmd, &api.Client{URL: strings.TrimRight(address, "/"), Token: token, Transport: http.DefaultTransport.(*http.Transport)}, args)
+			err := run(cmd, &api.Client{URL: strings.TrimRight(address, "/"), Token: token, Transport: http.DefaultTransport.(*http.Transport)}, args)
+			if _, unreachable := errors.AsType[*net.OpError](err); unreachable {
+				return fmt.Errorf("%w; check --url, which is the console's address, and that the relay runs", err)
+			}
+			return err
 		}
 		return withConfig(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
 			err := run(cmd, relay.LocalAPI(cfg), args)
 			if errors.Is(err, control.ErrNotRunning) {
 				return fmt.Errorf("no relay is running in %s: start it with reachy-relay serve, or name another with --url", cfg.Relay.StateDir)
 			}
-			return err
+			return pointTo(err, roster.ErrNotFound, "robots list")
 		})(cmd, args)
 	}
 }

@@ -27,6 +27,7 @@ func rolloutCommand() *cobra.Command {
 			"The relay does the work, so Ctrl-C only stops showing it.",
 		Example: `  reachy-relay rollout start @all
   reachy-relay rollout start workshop @classroom
+  reachy-relay rollout status
   reachy-relay rollout cancel`,
 	}
 	apiFlags(cmd)

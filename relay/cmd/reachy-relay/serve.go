@@ -13,8 +13,9 @@ import (
 
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "serve",
-		Short: "Run the relay",
+		Use:        "serve",
+		Short:      "Run the relay",
+		SuggestFor: []string{"run", "start"},
 		Example: `  reachy-relay serve
   reachy-relay serve --public robots.example.com
   reachy-relay serve --config ~/.openclaw/openclaw.json
