@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [real, soak]
+  build-tags: [real, soak, release]
   allow-serial-runners: true
 
 formatters:

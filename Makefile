@@ -16,7 +16,7 @@ export FUZZTIME := 20s
 # The race detector needs a C compiler.
 RACE := $(if $(shell command -v $(shell go env CC)),-race)
 
-.PHONY: build edge-arm64 flash unflash robot-named release-key dist cross demo test peers test-real lint fuzz bench soak clean
+.PHONY: build edge-arm64 flash unflash robot-named release-key dist cross demo test peers test-real test-release lint fuzz bench soak clean
 
 build: $(CASCADE)
 	$(BUILD) -o bin/ ./relay/cmd/... ./edge/cmd/...
@@ -59,12 +59,16 @@ peers:
 	@for peer in scripts/peers/*.sh; do "$$peer" || exit 1; done
 
 # Compiling as a release does lets the lint, the real tests and the programs that they run share one build.
-lint test-real: export CGO_ENABLED := 0
-lint test-real: export GOFLAGS += -trimpath
+lint test-real test-release: export CGO_ENABLED := 0
+lint test-real test-release: export GOFLAGS += -trimpath
 
 # Two at a time, since these tests mostly wait for their peers.
 test-real: peers
 	go test -tags real -count=1 -p 2 -timeout 20m ./e2e/real/...
+
+# Before a release: the main job on the programs of an archive, and on those that go install builds from HEAD.
+test-release:
+	go test -tags release -count=1 -timeout 30m ./e2e/release
 
 lint: $(GOLANGCI)
 	$(GOLANGCI) run

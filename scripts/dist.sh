@@ -28,7 +28,7 @@ for platform in $PLATFORMS; do
   folder=reachy-link-$VERSION-${platform/\//-}
   echo "Building $folder."
   GOOS=${platform%/*} GOARCH=${platform#*/} env "$@" -o "$work/$folder/" ./relay/cmd/... ./edge/cmd/...
-  cp -R README.md LICENSE SKILL.md docs "$work/releases" "$work/$folder/"
+  cp -R README.md CHANGELOG.md LICENSE SKILL.md docs "$work/releases" "$work/$folder/"
   tar -C "$work" --numeric-owner -czf "$work/$folder.tar.gz" "$folder"
   archives+=("$folder.tar.gz")
 done

@@ -47,8 +47,14 @@ var Cues = model.Cues{
 // Run holds the conversation. The runtime settings must lead the relay to mind,
 // which follows [Cues]. A launcher is as in [rig.EdgeOptions].
 func Run(t *testing.T, mind *model.Server, runtime rig.Settings, launcher ...string) {
+	RunOn(t, mind, rig.NewRelay(t, runtime), launcher...)
+}
+
+// RunOn is Run with a relay that is prepared, but not started.
+func RunOn(t *testing.T, mind *model.Server, relay *rig.Relay, launcher ...string) {
 	const token = "token-of-the-robot"
-	relay := rig.StartRelay(t, runtime, rig.Settings{rig.RobotChannel + "auth.token": token})
+	relay.Configure(rig.Settings{rig.RobotChannel + "auth.token": token})
+	relay.Start()
 	c := conversation{T: t, mind: mind, bus: rig.StartBus(t), picture: filepath.Join(rig.TempDir(t), "picture.jpg")}
 	c.edge = rig.StartEdge(t, rig.EdgeOptions{
 		Relay: relay.URL, Bus: c.bus, Launcher: launcher,
