@@ -58,7 +58,7 @@ type placement struct {
 }
 
 func (r *Runtime) place(ctx context.Context, l *link, turn agent.Turn) (p placement, err error) {
-	if p.settings, err = l.Settings(ctx); err == nil && r.Route != nil {
+	if p.settings, err = l.settingsSince(ctx, l.applied.Load()); err == nil && r.Route != nil {
 		p.route, err = r.Route(p.settings, turn)
 	}
 	p.Turn = turn

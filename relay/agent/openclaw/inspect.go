@@ -1,6 +1,7 @@
 package openclaw
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -52,6 +53,7 @@ type Settings struct {
 	Tools    ToolPolicy
 	Bindings []Binding
 
+	answer   []byte // of the gateway, from which they were read
 	hash     string // a change must name it
 	revision string
 	running  string // the revision that the gateway has applied
@@ -84,14 +86,25 @@ var cliBackend = regexp.MustCompile(`"(claude|codex|gemini|google-gemini)-cli["/
 var errInvalidSettings = errors.New("the gateway's settings file is invalid: run `openclaw config validate` on its host")
 
 // Settings reads the gateway's settings.
-func (i Inspector) Settings(ctx context.Context) (*Settings, error) {
+func (i Inspector) Settings(ctx context.Context) (*Settings, error) { return i.settingsSince(ctx, nil) }
+
+// settingsSince returns known, which may be nil, if the gateway answers as it did then.
+// It is asked before every turn, and parsing takes longer than asking.
+func (i Inspector) settingsSince(ctx context.Context, known *Settings) (*Settings, error) {
+	var answer json.RawMessage
+	if err := i.Call(ctx, "config.get", rpc.Params{}, &answer); err != nil {
+		return nil, err
+	}
+	if known != nil && bytes.Equal(answer, known.answer) {
+		return known, nil
+	}
 	var got struct {
 		Valid                                       bool
 		Hash, ConfigRevisionHash, AppliedConfigHash string
 		Config                                      json.RawMessage
 	}
-	if err := i.Call(ctx, "config.get", rpc.Params{}, &got); err != nil {
-		return nil, err
+	if err := json.Unmarshal(answer, &got); err != nil {
+		return nil, fmt.Errorf("read the gateway's settings: %w", err)
 	}
 	if !got.Valid {
 		return nil, errInvalidSettings
@@ -100,7 +113,7 @@ func (i Inspector) Settings(ctx context.Context) (*Settings, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the gateway's settings: %w", err)
 	}
-	s.hash, s.revision, s.running = got.Hash, got.ConfigRevisionHash, got.AppliedConfigHash
+	s.answer, s.hash, s.revision, s.running = answer, got.Hash, got.ConfigRevisionHash, got.AppliedConfigHash
 	return s, nil
 }
 

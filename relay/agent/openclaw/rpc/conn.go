@@ -194,6 +194,10 @@ func (c *Conn) call(ctx context.Context, method string, params Params, result an
 	if r.err != nil || result == nil {
 		return r.err
 	}
+	if raw, ok := result.(*json.RawMessage); ok {
+		*raw = r.payload
+		return nil
+	}
 	return json.Unmarshal(r.payload, result)
 }
 
