@@ -91,9 +91,12 @@ func (s *Splitter) judge(r rune) (endsNow bool) {
 		s.mayEnd = true
 		return s.previous() != ' '
 	case '.':
-		// Only a space tells a sentence's end from "example.com".
-		s.mayEnd = !isAbbreviation(s.lastWord())
-		return !s.begun && slices.Contains(openers, string(s.text))
+		word := s.lastWord()
+		if s.mayEnd = !isAbbreviation(word); s.mayEnd {
+			// The space tells a sentence's end from "example.com". Waiting for it costs
+			// nothing while an earlier phrase plays, but the first has none to hide behind.
+			return !s.begun && word != "" && !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && r != '\'' && r != '’' && r != '-' })
+		}
 	}
 	return false
 }
@@ -126,9 +129,6 @@ func (s *Splitter) end() {
 	}
 	s.text, s.length, s.mayEnd = s.text[:0], 0, false
 }
-
-// openers are whole first sentences that name no site, so speech starts without waiting for the space.
-var openers = strings.Fields(`Yes No Sure OK Okay Alright Certainly Absolutely Done Hello Hi Sorry Thanks`)
 
 var abbreviations = strings.Fields(`mr mrs ms mx dr prof sr jr st mt ft capt lt sgt gen gov sen rev hon mme mlle sra
 	vs etc approx dept est inc ltd corp co ave blvd rd vol fig pp cf ca ph bzw usw nr tel ext
