@@ -60,11 +60,18 @@ func DecodeFromRelay(data []byte) (Frame, error) { return fromRelay.decode(data)
 type decoder struct {
 	frameType string
 	decode    func([]byte) (Frame, error)
+	hasLists  bool
+}
+
+// withLists holds a frame to MaxListBytes.
+func (d decoder) withLists() decoder {
+	d.hasLists = true
+	return d
 }
 
 func decoderOf[F Frame]() decoder {
 	var zero F
-	return decoder{zero.Type(), func(data []byte) (Frame, error) {
+	return decoder{frameType: zero.Type(), decode: func(data []byte) (Frame, error) {
 		var f F
 		err := json.Unmarshal(data, &f)
 		return f, err
@@ -95,6 +102,9 @@ func (d direction) decode(data []byte) (Frame, error) {
 	known, ok := d[head.Type]
 	if !ok {
 		return nil, Error{fmt.Sprintf("unknown type: %.64s", head.Type), CodeUnknownType}
+	}
+	if known.hasLists && len(data) > MaxListBytes {
+		return nil, Error{fmt.Sprintf("%s has %d bytes; the limit is %d", head.Type, len(data), MaxListBytes), CodeInvalidField}
 	}
 	f, err := known.decode(data)
 	if err != nil {

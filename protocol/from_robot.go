@@ -3,7 +3,7 @@ package protocol
 import "encoding/json"
 
 var fromRobot = decoders(
-	decoderOf[Hello](),
+	decoderOf[Hello]().withLists(),
 	decoderOf[Message](),
 	decoderOf[Interrupt](),
 	decoderOf[StateChange](),
@@ -13,8 +13,8 @@ var fromRobot = decoders(
 	decoderOf[MediaOffer](),
 	decoderOf[PicturePart](),
 	decoderOf[Pose](),
-	decoderOf[Vitals](),
-	decoderOf[TurnTiming](),
+	decoderOf[Vitals]().withLists(),
+	decoderOf[TurnTiming]().withLists(),
 	decoderOf[VisitorArrived](),
 	decoderOf[VisitorLeft](),
 )

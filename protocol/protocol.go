@@ -26,6 +26,8 @@ const (
 	MaxFrameBytes = 8 << 20
 	// MaxHelloBytes is the limit on a frame until the client is welcomed.
 	MaxHelloBytes = 64 << 10
+	// MaxListBytes is the limit on a robot's frame that holds lists, which take many times their size once read.
+	MaxListBytes = 64 << 10
 	// MaxMessageBytes is the limit on a Message's text: over half an hour of speech.
 	MaxMessageBytes = 32 << 10
 	// MaxSessionIDBytes is the limit on a session id.

@@ -17,6 +17,7 @@ import (
 // Limits on a connection until it is upgraded or answered.
 const (
 	headerTimeout  = 10 * time.Second
+	requestTimeout = 2 * time.Minute // to send it all; the answer may take longer
 	idleTimeout    = time.Minute
 	maxHeaderBytes = 32 << 10
 )
@@ -55,6 +56,7 @@ func (d door) serve(ctx context.Context, runsEnded <-chan struct{}, logger *log.
 	server := &http.Server{
 		Handler:           d.handler,
 		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       requestTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          logger.StandardLog(log.StandardLogOptions{ForceLevel: log.DebugLevel}),

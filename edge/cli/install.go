@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -94,7 +95,7 @@ func joinIfNeeded(cmd *cobra.Command, options edge.Options, text string) error {
 		fmt.Fprint(cmd.OutOrStdout(), "The join code, from reachy-relay robots add NAME: ")
 		typed := make(chan string, 1)
 		go func() {
-			line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // Parse refuses what is missing
+			line, _ := bufio.NewReader(io.LimitReader(cmd.InOrStdin(), maxPipedCode)).ReadString('\n') // Parse refuses what is missing
 			typed <- line
 		}()
 		select {

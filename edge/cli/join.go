@@ -11,6 +11,9 @@ import (
 	"github.com/reachylink/reachy-link/protocol/enrol"
 )
 
+// maxPipedCode is several times the longest join code.
+const maxPipedCode = 8 << 10
+
 func (p Program) joinCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "join CODE",
@@ -22,7 +25,7 @@ func (p Program) joinCommand() *cobra.Command {
 		RunE: p.withOptions(func(cmd *cobra.Command, options edge.Options, args []string) error {
 			text := strings.Join(args, "")
 			if text == "-" {
-				piped, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), 8<<10))
+				piped, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), maxPipedCode))
 				if text = string(piped); err != nil {
 					return err
 				}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -108,7 +107,7 @@ func (c *Config) finish(base string) error {
 func (c *Config) readSkills() (err error) {
 	text := reachylink.Skill
 	if c.Relay.SkillFile != "" {
-		if text, err = os.ReadFile(string(c.Relay.SkillFile)); err != nil {
+		if text, err = settings.ReadText(string(c.Relay.SkillFile)); err != nil {
 			return fmt.Errorf("relay.skillFile: %w", err)
 		}
 	}

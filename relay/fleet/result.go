@@ -21,8 +21,10 @@ var pictureTypes = []string{"image/jpeg", "image/png", "image/webp", "image/gif"
 
 // readResult reads a robot's result, which may be any object.
 func readResult(object json.RawMessage) agent.Result {
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(object, &fields); err != nil {
+	// Each field takes a comma, and a picture has none. A map of them all could take a hundred megabytes.
+	whole := bytes.Count(object, []byte(",")) <= MaxResultBytes
+	fields, err := readFields(object, whole)
+	if err != nil {
 		return agent.Refusal(fmt.Errorf("the robot's result is not an object: %w", err))
 	}
 	is := func(key, value string) bool { return bytes.EqualFold(fields[key], []byte(value)) }
@@ -35,7 +37,10 @@ func readResult(object json.RawMessage) agent.Result {
 			fields["image"] = json.RawMessage(`"unreadable: it is not a base64 JPEG, PNG, WebP or GIF"`)
 		}
 	}
-	if result.Text = encode(fields); len(result.Text) > MaxResultBytes {
+	if result.Text = encode(fields); !whole {
+		result.Text = string(object)
+	}
+	if len(result.Text) > MaxResultBytes {
 		result.Text = encode(map[string]any{
 			"failed":  result.Failed,
 			"message": fmt.Sprintf("the result has %d bytes, over the limit of %d", len(result.Text), MaxResultBytes),
@@ -43,6 +48,17 @@ func readResult(object json.RawMessage) agent.Result {
 		})
 	}
 	return result
+}
+
+// readFields returns all the fields, or else only those that mean something to the relay.
+func readFields(object json.RawMessage, all bool) (fields map[string]json.RawMessage, err error) {
+	if all {
+		err = json.Unmarshal(object, &fields)
+		return fields, err
+	}
+	var known struct{ Status, OK, Success, Image json.RawMessage }
+	err = json.Unmarshal(object, &known)
+	return map[string]json.RawMessage{"status": known.Status, "ok": known.OK, "success": known.Success, "image": known.Image}, err
 }
 
 func readPicture(object json.RawMessage) *protocol.Image {

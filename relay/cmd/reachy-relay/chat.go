@@ -13,6 +13,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -27,6 +28,8 @@ import (
 
 // maxChatFrame is past the relay's limits on a message and on a reply.
 const maxChatFrame = 16 << 20
+
+const maxChatLine = maxChatFrame / 2
 
 func chatCommand() *cobra.Command {
 	var address, sender, name string
@@ -104,18 +107,20 @@ type terminal struct {
 	waiting  bool   // for the answer to the last of them
 	shown    string // of that answer
 	failed   bool
+	unread   atomic.Pointer[error] // why the input ended early
 }
 
 func (t *terminal) readLines(in io.Reader, messages chan<- string) {
 	defer close(messages)
-	for lines := bufio.NewReader(in); ; {
-		line, err := lines.ReadString('\n')
-		if line = strings.TrimSpace(line); line != "" {
+	lines := bufio.NewScanner(in)
+	lines.Buffer(nil, maxChatLine)
+	for lines.Scan() {
+		if line := strings.TrimSpace(lines.Text()); line != "" {
 			messages <- line
 		}
-		if err != nil {
-			return
-		}
+	}
+	if err := lines.Err(); err != nil {
+		t.unread.Store(&err)
 	}
 }
 
@@ -160,6 +165,8 @@ func (t *terminal) outcome(left bool, ended error) error {
 	switch {
 	case !left:
 		return fmt.Errorf("the relay hung up: %w", ended)
+	case t.unread.Load() != nil:
+		return fmt.Errorf("read a line of at most %d MiB: %w", maxChatLine>>20, *t.unread.Load())
 	case t.failed:
 		return errors.New("a message was not answered")
 	}
