@@ -33,6 +33,9 @@ type enrolment struct {
 // Join trades a code for this robot's own credential. Until the relay has agreed,
 // an earlier enrolment stays as it is. The same code can be used here again.
 func Join(ctx context.Context, options Options, code enrol.Code) error {
+	if _, err := stateFormat(options.Config); err != nil {
+		return err
+	}
 	token, err := tokenFor(options.Config, code)
 	if err != nil {
 		return fmt.Errorf("the state folder: %w", err)
@@ -72,8 +75,9 @@ func newLink(options Options) (*link.Link, error) {
 	var joined enrolment
 	if err != nil {
 		return nil, err
-	} else if json.Unmarshal(text, &joined) != nil || enrol.Holder(joined.Token) == "" {
-		return nil, fmt.Errorf("%s is damaged: run join again", c.InState(enrolmentFile))
+	} else if json.Unmarshal(text, &joined) != nil || !joined.usable() {
+		_, newer := stateFormat(c)
+		return nil, cmp.Or(newer, fmt.Errorf("%s is damaged: run join again", c.InState(enrolmentFile)))
 	}
 	if NamesAnotherRelay(c, joined.URL) {
 		options.Log.Warn("The relay setting names another relay than the one that was joined, so this robot's credential is not used")
@@ -93,6 +97,11 @@ func NamesAnotherRelay(c *config.Config, address string) bool {
 	named, err := link.ParseURL(c.Relay)
 	joined, err2 := link.ParseURL(address)
 	return c.Relay != config.Default().Relay && (err != nil || err2 != nil || link.Redact(named) != link.Redact(joined))
+}
+
+func (e enrolment) usable() bool {
+	_, err := link.ParseURL(e.URL)
+	return err == nil && enrol.Holder(e.Token) != ""
 }
 
 func (e enrolment) link(options Options) (*link.Link, error) {

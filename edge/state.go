@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -36,14 +37,19 @@ func sessionID(c *config.Config) (string, error) {
 	case id == "":
 		id = uuid.NewString()
 		return id, WriteState(path, []byte(id+"\n"))
-	case len(id) > protocol.MaxSessionIDBytes || strings.ContainsFunc(id, unicode.IsControl):
-		return "", fmt.Errorf("%s must hold one line of at most %d bytes; delete it to start a new history", path, protocol.MaxSessionIDBytes)
+	case len(id) > protocol.MaxSessionIDBytes || strings.ContainsFunc(id, unicode.IsControl) || !utf8.ValidString(id):
+		return "", fmt.Errorf("%s must hold one line of text, of at most %d bytes; delete it to start a new history", path, protocol.MaxSessionIDBytes)
 	}
 	return id, nil
 }
 
 // WriteState replaces a private file so that a power cut leaves the old or the new.
-func WriteState(path string, data []byte) error { return durable.Write(path, data, 0o600) }
+func WriteState(path string, data []byte) error {
+	if err := durable.Write(path, data, 0o600); err != nil {
+		return fmt.Errorf("%w; check that its disk has room and takes writes", err)
+	}
+	return nil
+}
 
 // EmergencyStop freezes the robot and turns its torque off, across restarts too, until ClearStop.
 // The robot is stopped even if there is an error, which says that a restart would forget it.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -50,7 +51,10 @@ func SaveBackup(path string, write func(io.Writer) error) error {
 		}
 	}
 	return replace(path, func(draft *os.File) error {
-		if err := write(draft); err != nil {
+		err := write(draft)
+		if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == draft.Name() {
+			return unwritable(path, failed.Err)
+		} else if err != nil {
 			return err
 		}
 		contents, err := unpack(draft)
@@ -82,7 +86,7 @@ func Restore(path, backup string) (kept string, err error) {
 			return fmt.Errorf("%s: %w", backup, err)
 		}
 		if _, err := io.Copy(draft, contents); err != nil {
-			return unwritable(err)
+			return unwritable("the store", err)
 		}
 		restored, err := OpenFile(draft.Name()) // which refuses a later format
 		if err == nil {

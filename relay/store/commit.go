@@ -63,7 +63,7 @@ func (c *committer) commit(batch []*write) error {
 		return nil
 	})
 	if err != nil {
-		return unwritable(err)
+		return unwritable("the store", err)
 	}
 	return nil
 }

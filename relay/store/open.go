@@ -42,7 +42,7 @@ func openFile(path string) (*File, error) {
 	db, err := openBolt(path, false)
 	if isNew && err != nil && !errors.Is(err, ErrInUse) {
 		_ = os.Remove(path) // what a full disk let us write would pass for damage
-		err = unwritable(err)
+		err = unwritable("it", err)
 	}
 	if err != nil {
 		return nil, err
@@ -109,6 +109,6 @@ func knownFormat(found []byte) error {
 	return nil
 }
 
-func unwritable(cause error) error {
-	return fmt.Errorf("the store cannot be written: %w; check that its disk has room and takes writes", cause)
+func unwritable(what string, cause error) error {
+	return fmt.Errorf("%s cannot be written: %w; check that its disk has room and takes writes", what, cause)
 }
