@@ -82,6 +82,7 @@ bench:
 	go run ./e2e/bench $(ONLY)
 
 soak:
+	go test -tags soak -count=1 -timeout 0 -v -run SoakADay ./edge
 	go test -tags soak -count=1 -timeout 0 -v ./e2e/soak $(SOAK)
 
 clean:

@@ -97,7 +97,7 @@ func (c *commands) take(s *link.Session, frame protocol.RobotCommand) {
 	}
 	ctx, cancel := context.WithCancelCause(this.work)
 	this.cancel = cancel
-	c.recent = append(c.recent[max(len(c.recent)+1-rememberedIDs, 0):], this)
+	c.recent = append(slices.Delete(c.recent, 0, max(len(c.recent)+1-rememberedIDs, 0)), this)
 	go func() {
 		defer cancel(nil)
 		defer context.AfterFunc(wanted, func() { cancel(context.Cause(wanted)) })()
