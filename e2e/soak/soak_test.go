@@ -54,11 +54,13 @@ func TestRelay(t *testing.T) {
 		gauges.follow(start.Add(storm*time.Duration(i+1)/time.Duration(*kills)), books)
 		t.Log("kill -9")
 		relay.Kill()
-		stored = weigh(t, relay)
+		if i == *kills-1 {
+			stored = weigh(t, relay)
+		}
 		time.Sleep(rand.N(3 * time.Second))
 		relay.Start()
 	}
-	calm := gauges.follow(start.Add(*length), books)
+	calm := gauges.follow(time.Now().Add(*length-storm), books)
 
 	hush()
 	books.awaitPromises(t)
@@ -70,6 +72,7 @@ func TestRelay(t *testing.T) {
 
 	relay.Kill()
 	checkStoreIsLevel(t, stored, weigh(t, relay), len(clients))
+	checkStoreIsSound(t, relay)
 	checkStoreHolds(t, relay, clients, books)
 	books.check(t)
 	if _, crash, found := strings.Cut(relay.Stderr.String(), "panic"); found {

@@ -47,16 +47,13 @@ type weight struct {
 	records   map[string]int
 }
 
-// weigh also checks the file's structure. The relay is not running.
+// weigh needs the relay stopped.
 func weigh(t *testing.T, relay *rig.Relay) weight {
 	db, err := bbolt.Open(storeFile(relay), 0o600, &bbolt.Options{ReadOnly: true})
 	rig.Check(t, err)
 	defer db.Close()
 	w := weight{records: map[string]int{}}
 	rig.Check(t, db.View(func(tx *bbolt.Tx) error {
-		for err := range tx.Check() {
-			t.Errorf("the store is damaged: %v", err)
-		}
 		w.mebibytes = float64(tx.Size()) / (1 << 20)
 		return tx.ForEach(func(table []byte, bucket *bbolt.Bucket) error {
 			if stats := bucket.Stats(); string(table) == "transcripts" {
@@ -80,6 +77,13 @@ func checkStoreIsLevel(t *testing.T, before, after weight, clients int) {
 		if n > max(before.records[table], clients) {
 			t.Errorf("the store's %s grew from %d records to %d", table, before.records[table], n)
 		}
+	}
+}
+
+// checkStoreIsSound takes a backup, which inspects every page.
+func checkStoreIsSound(t *testing.T, relay *rig.Relay) {
+	if output, status := relay.Subcommand("backup", "after").Run(); status != 0 {
+		t.Error(output)
 	}
 }
 
