@@ -152,6 +152,15 @@ func wait[T any](s *stream, event <-chan T) {
 	}
 }
 
+// Repeat takes a step so many times, or until the client hangs up.
+func Repeat(times int, step Step) Step {
+	return func(s *stream) {
+		for i := 0; i < times && s.ctx.Err() == nil; i++ {
+			step(s)
+		}
+	}
+}
+
 // Do calls f when the reply gets this far.
 func Do(f func()) Step { return func(*stream) { f() } }
 

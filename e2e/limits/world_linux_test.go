@@ -1,0 +1,331 @@
+package limits_test
+
+import (
+	"bufio"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/reachylink/reachy-link/e2e/model"
+	"github.com/reachylink/reachy-link/e2e/rig"
+	"github.com/reachylink/reachy-link/protocol"
+)
+
+// memoryCap is in MiB. The Go runtime sets aside about half of it at the start.
+const memoryCap = 160
+
+// tries bounds an attempt that goes on until it is refused.
+const tries = 200_000
+
+// An attempt goes past one limit, and returns the answer.
+type attempt func(*testing.T, *world) string
+
+// A world is one relay, which must outlive all the attempts.
+type world struct {
+	relay          *rig.Relay
+	chatURL, token string
+	scripts        sync.Map // of model.Script, by the user's text
+}
+
+func newWorld(t *testing.T) *world {
+	w := &world{}
+	door, url := rig.ChatDoor(t)
+	w.relay, w.chatURL = rig.NewRelay(t, door, rig.OpenAI(t, model.Unrecorded(w.script)), rig.Settings{
+		rig.RobotChannel + "session.maxSessions": 50, "relay.speech.synthesis.command": []string{"true"},
+	}), url
+	w.token = w.relay.AddOperator("tester", "--role", "admin")
+	w.relay.CapMemory(memoryCap)
+	w.relay.Start()
+	listener := rig.Connect(t, w.relay.URL, "listener")
+	go until(listener.Conn, "close") // which answers pings
+	return w
+}
+
+func (w *world) script(r *model.Request) model.Reply {
+	if script, ok := w.scripts.Load(r.UserText()); ok {
+		return script.(model.Script)(r)
+	}
+	return model.Cues{"wait": {{model.Stall()}}}.Script(r)
+}
+
+// A client opens a socket.
+type client func(*testing.T, *world) *websocket.Conn
+
+func stranger(t *testing.T, w *world) *websocket.Conn { return rig.Dial(t, w.relay.URL).Conn }
+func robot(t *testing.T, w *world) *websocket.Conn    { return rig.Connect(t, w.relay.URL, "").Conn }
+func chatter(t *testing.T, w *world) *websocket.Conn  { return rig.JoinChat(t, w.chatURL).Conn }
+
+func operator(t *testing.T, w *world) *websocket.Conn {
+	conn, _, err := websocket.DefaultDialer.Dial("ws://"+console(w)+"/api/robots/listener/feed", http.Header{"Authorization": {"Bearer " + w.token}})
+	rig.Check(t, err)
+	t.Cleanup(func() { _ = conn.Close() })
+	return conn
+}
+
+// until returns the first frame that has some text in it, or else how the socket ended.
+func until(conn *websocket.Conn, text string) string {
+	for {
+		_ = conn.SetReadDeadline(time.Now().Add(rig.Patience))
+		if _, data, err := conn.ReadMessage(); err != nil {
+			return err.Error()
+		} else if strings.Contains(string(data), text) {
+			return string(data)
+		}
+	}
+}
+
+func sends(as client, frame string) attempt {
+	return func(t *testing.T, w *world) string {
+		conn := as(t, w)
+		rig.Check(t, conn.WriteMessage(websocket.TextMessage, []byte(frame)))
+		return until(conn, "error")
+	}
+}
+
+func frameOver(as client, limit int) attempt {
+	return func(t *testing.T, w *world) string { return overfeed(t, as(t, w), limit, true) }
+}
+
+// overfeed sends a fragment as large as a whole frame may be, and announces one more.
+func overfeed(t *testing.T, conn *websocket.Conn, limit int, masked bool) string {
+	header := func(opcode byte, size int) []byte {
+		if masked {
+			return append(binary.BigEndian.AppendUint64([]byte{opcode, 0x80 | 127}, uint64(size)), 0, 0, 0, 0)
+		}
+		return binary.BigEndian.AppendUint64([]byte{opcode, 127}, uint64(size))
+	}
+	conn.SetPingHandler(func(string) error { return nil }) // a pong would pass for a part of the fragment
+	_, err := conn.NetConn().Write(slices.Concat(header(websocket.TextMessage, limit), make([]byte, limit), header(0, 64*kib)))
+	rig.Check(t, err)
+	return until(conn, "never")
+}
+
+// repeat writes until it cannot, or the test ends and closes the socket.
+func repeat(conn *websocket.Conn, frame func(i int) protocol.Frame) {
+	for i := 0; i < tries && conn.WriteMessage(websocket.TextMessage, protocol.Encode(frame(i))) == nil; i++ {
+	}
+}
+
+func floods(as client, frame protocol.Frame, refusal string) attempt {
+	return func(t *testing.T, w *world) string {
+		conn := as(t, w)
+		go repeat(conn, func(int) protocol.Frame { return frame })
+		return until(conn, refusal)
+	}
+}
+
+func leavesUnread(t *testing.T, w *world) string {
+	conn := rig.Connect(t, w.relay.URL, "deaf").Conn
+	go repeat(conn, func(int) protocol.Frame { return protocol.Ping{TS: []byte(`"` + text(256*kib) + `"`)} })
+	w.relay.Stderr.Await("Robot left robot=deaf")
+	return w.relay.Stderr.Await("\n")
+}
+
+// crowds fills a relay of its own, where the places need not be free again for the next attempt.
+func crowds(t *testing.T, _ *world) string {
+	relay := rig.NewRelay(t)
+	relay.CapMemory(memoryCap)
+	relay.Start()
+	for range 5 {
+		rig.Connect(t, relay.URL, "")
+	}
+	sixth := rig.Dial(t, relay.URL)
+	sixth.Send(protocol.Hello{})
+	return until(sixth.Conn, "welcome")
+}
+
+func robotDoor(w *world) string { return rig.Loopback(w.relay.Port) }
+func console(w *world) string   { return strings.TrimPrefix(w.relay.Console, "http://") }
+
+func endlessBody(path string) string {
+	return path + " HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer TOKEN\r\nContent-Type: application/json\r\n" +
+		"Accept: application/json, text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\nffffffffff\r\n"
+}
+
+// posts sends the start of a request, and then letters for as long as they are taken.
+func posts(door func(*world) string, start string) attempt {
+	return func(t *testing.T, w *world) string {
+		conn, err := net.Dial("tcp", door(w))
+		rig.Check(t, err)
+		defer conn.Close()
+		rig.Check(t, conn.SetDeadline(time.Now().Add(rig.Patience)))
+		go func() {
+			_, err := io.WriteString(conn, "POST "+strings.Replace(start, "TOKEN", w.token, 1))
+			for i, more := 0, text(16*kib); i < tries && err == nil; i++ {
+				_, err = io.WriteString(conn, more)
+			}
+		}()
+		status, err := bufio.NewReader(conn).ReadString('\n')
+		return fmt.Sprint(status, err)
+	}
+}
+
+func call(t *testing.T, method, url, token, body string) string {
+	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
+	rig.Check(t, err)
+	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
+	answer, err := http.DefaultClient.Do(request)
+	rig.Check(t, err)
+	defer answer.Body.Close()
+	said, err := io.ReadAll(answer.Body)
+	rig.Check(t, err)
+	return answer.Status + " " + string(said)
+}
+
+func calls(method, path, body string) attempt {
+	return func(t *testing.T, w *world) string { return call(t, method, w.relay.Console+path, w.token, body) }
+}
+
+func guesses(t *testing.T, w *world) (answer string) {
+	for i := 0; i < 1000 && !strings.HasPrefix(answer, "429"); i++ {
+		answer = call(t, http.MethodPost, w.relay.Console+"/api/session", "", `{"secret":"wrong"}`)
+	}
+	return answer
+}
+
+// forever repeats a step, far past the memory cap unless the relay hangs up.
+func forever(step model.Step) model.Step { return model.Repeat(tries, step) }
+
+func (w *world) ask(t *testing.T, script model.Script) rig.Run {
+	w.scripts.Store(t.Name(), script)
+	return rig.Connect(t, w.relay.URL, "").Say(t.Name())
+}
+
+func answers(reply ...model.Step) attempt {
+	return func(t *testing.T, w *world) string {
+		return w.ask(t, func(*model.Request) model.Reply { return reply }).Abort
+	}
+}
+
+// calling calls a tool so many times, and says the last result.
+func calling(times int, tool, args string) model.Script {
+	return func(r *model.Request) model.Reply {
+		results := r.Results()
+		if left := times - len(results); left > 0 {
+			return model.Reply{model.Repeat(min(left, 32), model.Call(tool, args))}
+		}
+		return model.Reply{model.Say(results[times-1])}
+	}
+}
+
+func toolSays(times int, tool, args string) attempt {
+	return func(t *testing.T, w *world) string { return w.ask(t, calling(times, tool, args)).Text }
+}
+
+// returns has a robot answer a command, and returns what the model is shown.
+func returns(result string) attempt {
+	return func(t *testing.T, w *world) string {
+		w.scripts.Store(t.Name(), calling(1, "reachy_move_head", `{"yaw":1,"duration":30}`)) // for which the relay waits longest
+		r := rig.Connect(t, w.relay.URL, "")
+		r.Act = func(protocol.RobotCommand) any { return json.RawMessage(result) }
+		return r.Say(t.Name()).Text
+	}
+}
+
+func chatsEndlessly(t *testing.T, w *world) string {
+	p := rig.NewProcess(t, "chat", "sh", "-c", `exec "$0" chat --url "$1" </dev/zero`, rig.RelayProgram.Path(t), w.chatURL)
+	p.CapMemory(memoryCap)
+	return fails(t, p)
+}
+
+func write(t *testing.T, path, content string) {
+	rig.Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	rig.Check(t, os.WriteFile(path, []byte(content), 0o600))
+}
+
+// fails runs a command that must end with an error, and no crash.
+func fails(t *testing.T, p *rig.Process) string {
+	t.Helper()
+	output, status := p.Run()
+	if status != 1 {
+		t.Errorf("%s ended with %d: %.500s", p.Name, status, output)
+	}
+	return strings.ReplaceAll(output, p.Home, "~") // whose name has digits
+}
+
+func capped(t *testing.T, program rig.Program, args ...string) *rig.Process {
+	p := rig.NewProcess(t, args[0], append([]string{program.Path(t)}, args...)...)
+	p.CapMemory(memoryCap)
+	return p
+}
+
+// runs runs a command beside a file named input.
+func runs(program rig.Program, input string, args ...string) attempt {
+	return func(t *testing.T, _ *world) string {
+		p := capped(t, program, args...)
+		write(t, filepath.Join(p.Home, "input"), input)
+		return fails(t, p)
+	}
+}
+
+func skills(file string) attempt {
+	return func(t *testing.T, w *world) string {
+		path := filepath.Join(t.TempDir(), "SKILL.md")
+		write(t, path, file)
+		return strings.ReplaceAll(runs(rig.RelayProgram, fmt.Sprintf(`{relay:{skillFile:%q}}`, path), "serve", "--config", "input")(t, w), path, "")
+	}
+}
+
+func dances(file string) attempt {
+	return func(t *testing.T, _ *world) string {
+		p := capped(t, rig.EdgeProgram, "do", "dance", "dance_name=mine", "--backend", "sim")
+		write(t, filepath.Join(p.Home, ".config/reachy-link/gestures/dances/mine.json5"), file)
+		return fails(t, p)
+	}
+}
+
+// edgeOnTheLine starts an edge, and welcomes it as its relay.
+func edgeOnTheLine(t *testing.T) (*rig.Edge, *websocket.Conn) {
+	calls := make(chan *websocket.Conn, 100)
+	url := rig.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if conn, err := new(websocket.Upgrader).Upgrade(w, r, nil); err == nil {
+			calls <- conn
+		}
+	}))
+	edge := rig.NewEdge(t, rig.EdgeOptions{Relay: "ws" + strings.TrimPrefix(url, "http")})
+	edge.CapMemory(memoryCap)
+	edge.Start()
+	edge.Eventually("a call", func() bool { return len(calls) > 0 })
+	conn := <-calls
+	t.Cleanup(func() {
+		if _ = conn.Close(); !edge.Running() {
+			t.Error("the edge ended")
+		}
+	})
+	rig.Check(t, conn.WriteMessage(websocket.TextMessage, protocol.Encode(protocol.Welcome{})))
+	return edge, conn
+}
+
+func overfeedsEdge(t *testing.T, _ *world) string {
+	_, conn := edgeOnTheLine(t)
+	return overfeed(t, conn, mib, false)
+}
+
+func overworksEdge(t *testing.T, _ *world) string {
+	_, conn := edgeOnTheLine(t)
+	rig.Check(t, conn.WriteMessage(websocket.TextMessage, protocol.Encode(protocol.StreamStart{RunID: "r"})))
+	go repeat(conn, func(i int) protocol.Frame {
+		return protocol.RobotCommand{CommandID: fmt.Sprint("c", i), Action: "move_head", Params: []byte(`{"yaw":10,"duration":30}`)}
+	})
+	_, refusal, _ := strings.Cut(until(conn, "error"), "error")
+	return refusal
+}
+
+func overtypesEdge(t *testing.T, _ *world) string {
+	edge, _ := edgeOnTheLine(t)
+	edge.Type(text(mib))
+	edge.Stdout.Await("not sent")
+	return edge.Stdout.Await(")")
+}
