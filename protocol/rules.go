@@ -20,6 +20,7 @@ const (
 	MaxGreetingChars = 300
 	MaxWakeWordChars = 64
 	MaxActions       = 128
+	maxNameBytes     = 64
 )
 
 // Rules are all that a robot is told about how to behave. The relay sends them after each Welcome
@@ -100,8 +101,8 @@ func (r Rules) Allows(action string) bool {
 
 var (
 	// A voice becomes a program's argument, so it can be neither a path nor an option.
-	voiceName  = regexp.MustCompile(`^\w[\w.+-]{0,63}$`)
-	actionName = regexp.MustCompile(`^[a-z0-9_]{1,64}$`)
+	voiceName  = regexp.MustCompile(`^\w[\w.+-]*$`)
+	actionName = regexp.MustCompile(`^[a-z0-9_]+$`)
 )
 
 // Checked returns the rules in their plain form, whatever their letter case and spacing. Each of
@@ -134,7 +135,7 @@ func (r Rules) Checked() (Rules, error) {
 		within("leaveAfterMs", &r.LeaveAfterMillis, 3000, 3_600_000)
 	}
 	r.Voice = strings.TrimSpace(r.Voice)
-	check(r.Voice == "" || voiceName.MatchString(r.Voice), "voice is %.80q; it must be a name of up to 64 letters, digits and _ . + -", r.Voice)
+	check(r.Voice == "" || len(r.Voice) <= maxNameBytes && voiceName.MatchString(r.Voice), "voice is %.80q; it must be a name of up to 64 letters, digits and _ . + -", r.Voice)
 	r.QuietHours.Zone = strings.TrimSpace(r.QuietHours.Zone)
 	_, err := r.QuietHours.Week()
 	check(err == nil, "quietHours.%w", err)
@@ -146,7 +147,7 @@ func (r Rules) Checked() (Rules, error) {
 		for cut := true; cut; {
 			r.Actions[i], cut = strings.CutPrefix(r.Actions[i], "reachy_")
 		}
-		check(actionName.MatchString(r.Actions[i]), "actions has %.80q; an action is named as in move_head", name)
+		check(len(r.Actions[i]) <= maxNameBytes && actionName.MatchString(r.Actions[i]), "actions has %.80q; an action is named as in move_head", name)
 	}
 	return r, errors.Join(errs...)
 }

@@ -65,7 +65,8 @@ func TestAnEyeOnRPiCamGivesWayToPicturesAndVideo(t *testing.T) {
 	}
 	glance(ErrInUse)
 	glance(ErrInUse)
-	stop()
-	<-ended
+	if stop(); !errors.Is(<-ended, context.Canceled) {
+		t.Error("the video did not last until it was stopped")
+	}
 	glance(nil)
 }
