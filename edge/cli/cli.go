@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/charmbracelet/log"
@@ -37,6 +38,9 @@ func (p Program) Main() {
 	// Shutting down has a deadline of its own.
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	keepRunning()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // what is live is so small that the usual 4 MiB heap would be mostly garbage
+	}
 	if err := p.Command().ExecuteContext(ctx); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", p.Name, err)
 		os.Exit(1)
