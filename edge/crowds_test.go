@@ -175,9 +175,11 @@ func TestAVisitorIsGreetedOnceAndForgotten(t *testing.T) {
 		} else if saved, _ := os.ReadDir(b.options.Config.InState("pictures")); len(saved) > 0 {
 			b.Errorf("it kept %v", saved)
 		}
+		b.succeeds(b.do("turn_body", `{"yaw":60}`))
 		b.answer("1")
 		s.visitor.Store(nil)
-		time.Sleep(8 * time.Second)
+		time.Sleep(11 * time.Second)
+		b.near("yaw, for the next visitor", b.sim.Pose().Yaw, 0)
 		if b.hasSent("left"); b.edge.Talk.Muted() {
 			b.Error("the next visitor gets no word")
 		}

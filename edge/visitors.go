@@ -112,6 +112,7 @@ func (h *host) seeOff(r protocol.Rules) {
 	h.visiting = false
 	h.unsure.Store(true)
 	h.tell(protocol.VisitorLeft{})
+	h.Motion.FaceFront() // or one "turn around" would hide every later visitor from it
 	if v := h.voice.Load(); v != nil {
 		v.EndVisit()
 	}

@@ -69,6 +69,15 @@ func (e *Engine) keepWatch() {
 	}
 }
 
+// FaceFront takes the held pose of a robot that is awake and not in use back to neutral.
+func (e *Engine) FaceFront() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.phase == awake && len(e.jobs) == 0 && e.steadied == 0 {
+		e.mixer.move(Move{axis.All, e.info.Neutral, 2 * time.Second})
+	}
+}
+
 func (e *Engine) unwilling() bool { return e.yielded || e.recentFault() != nil }
 
 // Overheated reports whether a motor is too hot to run, or was within FaultMemory.
