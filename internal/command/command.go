@@ -83,7 +83,6 @@ func explainArgs(cmd *cobra.Command) {
 // refuseUnknown keeps a mistyped order from printing help and passing for a success.
 func refuseUnknown(group *cobra.Command) {
 	group.Args, group.SuggestionsMinimumDistance = cobra.ArbitraryArgs, 2
-	group.FParseErrWhitelist.UnknownFlags = true // they may be those of the command that was meant
 	group.RunE = func(group *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return group.Help()

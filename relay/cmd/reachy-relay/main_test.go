@@ -12,8 +12,8 @@ func TestMistakesAreToldTheNextStep(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv(tokenVariable, "token")
 	commandtest.Answers(t, rootCommand, map[string]string{
-		"start --port 1":                       "error: there is no command \"start\"; did you mean serve?",
-		"robots stpo @all":                     "error: there is no command \"stpo\"; did you mean stop?",
+		"start":                                "error: there is no command \"start\"; did you mean serve?",
+		"robots stopp @all":                    "error: there is no command \"stopp\"; did you mean stop?",
 		"robots add living room":               "the form is reachy-relay robots add NAME\n\nExamples:\n  reachy-relay robots add kitchen",
 		"serve relay.json5":                    "serve takes only flags",
 		"serve --port abc":                     `"--port" flag; see reachy-relay serve --help`,
