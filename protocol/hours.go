@@ -78,7 +78,7 @@ func (s Span) read() (spans []weekSpan, err error) {
 	}
 	var days []time.Weekday
 	for _, name := range s.Days {
-		d, known := weekday(name)
+		d, known := Weekday(name)
 		if !known {
 			return nil, fmt.Errorf("days has %.32q; a day is mon, tue, wed, thu, fri, sat or sun", name)
 		}
@@ -107,7 +107,8 @@ func sinceMidnight(t time.Time) time.Duration {
 	return time.Duration(t.Hour())*time.Hour + time.Duration(t.Minute())*time.Minute
 }
 
-func weekday(name string) (time.Weekday, bool) {
+// Weekday reads a day's name, or its first three letters or more.
+func Weekday(name string) (time.Weekday, bool) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	for d := range time.Weekday(7) {
 		if len(name) >= 3 && strings.HasPrefix(strings.ToLower(d.String()), name) {

@@ -10,7 +10,7 @@ import (
 	"github.com/reachylink/reachy-link/relay/fleet"
 )
 
-// enrolmentChanged names a robot that was revoked or given other settings.
+// enrolmentChanged names a robot that was revoked.
 const enrolmentChanged cluster.Topic[string] = "enrolment"
 
 // joinCluster makes a relay on Redis one of all that are. With a file, c.node stays nil.

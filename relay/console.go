@@ -18,14 +18,18 @@ import (
 	"github.com/reachylink/reachy-link/relay/fleet"
 	"github.com/reachylink/reachy-link/relay/metrics"
 	"github.com/reachylink/reachy-link/relay/roster"
+	"github.com/reachylink/reachy-link/relay/steward"
 )
 
 // openRoster makes the roster and the API. The command line uses them even when the console is off.
 func (c *core) openRoster(ctx context.Context) (err error) {
 	settings, robots := c.cfg.Relay.Console, c.cfg.Channels.Robot
 	c.metrics = metrics.New()
+	if c.library, err = steward.OpenLibrary(ctx, c.cfg, c.store, c.node, c.log); err != nil {
+		return err
+	}
 	c.roster, err = roster.Open(ctx, roster.Config{
-		Store: c.store, Engine: c.engine, Log: c.log, Meter: c.metrics, Node: c.node,
+		Store: c.store, Engine: c.engine, Log: c.log, Meter: c.metrics, Node: c.node, Library: c.library,
 		Retention: time.Duration(settings.TranscriptDays) * 24 * time.Hour,
 	})
 	if err != nil {
@@ -54,6 +58,7 @@ func (c *core) extensions() map[protocol.Feature]func(*fleet.Robot, protocol.Ext
 		protocol.FeatureTelemetry: c.roster.Receive,
 		protocol.FeatureMedia:     c.receiveMedia,
 		protocol.FeatureUpdate:    c.roster.Receive,
+		protocol.FeatureRules:     c.steward.Receive,
 		protocol.FeatureControl:   c.roster.Receive,
 	}
 }

@@ -40,7 +40,7 @@ func (c *core) doors() ([]door, error) {
 func (c *core) robotDoor() door {
 	settings := c.cfg.Channels.Robot
 	robots := robot.New(c.cfg, robot.Core{
-		Runtime: c.runtime, Engine: c.engine, Fleet: c.fleet, Store: c.store, Log: c.log, Extensions: c.extensions(),
+		Runtime: c.steward, Settings: c.roster.SettingsOf, Engine: c.engine, Fleet: c.fleet, Store: c.store, Log: c.log, Extensions: c.extensions(),
 	})
 	c.robotsDoor = robots
 	address := net.JoinHostPort(settings.Serve.Bind, strconv.Itoa(settings.Serve.Port))

@@ -13,14 +13,12 @@ import (
 	"github.com/reachylink/reachy-link/relay/door/download"
 	"github.com/reachylink/reachy-link/relay/door/robot"
 	"github.com/reachylink/reachy-link/relay/roster"
-	"github.com/reachylink/reachy-link/relay/store"
 )
 
 // A NewRobot asks for a join code.
 type NewRobot struct {
-	Name    string              `json:"name"`
-	Groups  []string            `json:"groups,omitempty"`
-	Profile *store.RobotProfile `json:"profile,omitempty"`
+	Name   string   `json:"name"`
+	Groups []string `json:"groups,omitempty"`
 }
 
 // An Invitation is the answer to a NewRobot.
@@ -38,8 +36,6 @@ func (c *core) addEnrolmentRoutes() {
 	}
 	api.Handle(c.api, admin("POST /api/robots", "Enrol a robot, and get its one-time join code"), c.invite)
 	api.Handle(c.api, admin("DELETE /api/robots/{robot}/credential", "Revoke an enrolled robot, which cuts it off at once"), c.revoke)
-	api.Handle(c.api, admin("GET /api/robots/{robot}/profile", "Get an enrolled robot's own prompt, model and tools"), c.profile)
-	api.Handle(c.api, admin("PUT /api/robots/{robot}/profile", "Replace an enrolled robot's own prompt, model and tools"), c.setProfile)
 }
 
 func (c *core) robots() auth.Robots { return auth.Robots{Store: c.store} }
@@ -64,13 +60,10 @@ func (c *core) invite(call *api.Call, in NewRobot) (Invitation, error) {
 	if err == nil {
 		_, err = roster.TidyGroups(in.Groups)
 	}
-	if err == nil && in.Profile != nil {
-		err = c.checkProfile(in.Profile)
-	}
 	if err != nil {
 		return Invitation{}, err
 	}
-	secret, expires, err := c.robots().Invite(call.Context(), name, in.Profile)
+	secret, expires, err := c.robots().Invite(call.Context(), name)
 	if err != nil {
 		return Invitation{}, err
 	}
@@ -80,7 +73,7 @@ func (c *core) invite(call *api.Call, in NewRobot) (Invitation, error) {
 	call.Audit("add_robot", strings.Join(in.Groups, ", "))
 	where, caution := c.whereRobotsJoin()
 	if c.hasPast(call.Context(), call.Robot) {
-		caution = strings.TrimSpace(caution + " This name has been used before. The robot that joins takes over its history, reminders and groups;" +
+		caution = strings.TrimSpace(caution + " This name has been used before. The robot that joins takes over its history, reminders, groups and settings;" +
 			" for a fresh start, revoke it and add another name.")
 	}
 	code := enrol.Code{Relay: where, Name: name, Secret: secret}
@@ -91,13 +84,6 @@ func (c *core) invite(call *api.Call, in NewRobot) (Invitation, error) {
 func (c *core) hasPast(ctx context.Context, member *roster.Member) bool {
 	_, none, err := c.store.RecentTurns(ctx, member.Conversation(), 0)
 	return err == nil && !none || !member.Summary().LastSeen.IsZero()
-}
-
-func (c *core) checkProfile(profile *store.RobotProfile) error {
-	if err := c.cfg.CheckOwn(profile); err != nil {
-		return api.Error{Status: http.StatusBadRequest, Message: err.Error()}
-	}
-	return nil
 }
 
 // enrolled returns the name of the call's robot, which another robot's sessionId must not stand for.
@@ -120,31 +106,4 @@ func (c *core) revoke(call *api.Call, _ api.None) (none api.None, err error) {
 	c.robotChanged(name)
 	call.Audit("revoke_robot", "")
 	return none, call.Robot.SetEnrolled(false)
-}
-
-func (c *core) profile(call *api.Call, _ api.None) (store.RobotProfile, error) {
-	name, err := enrolled(call)
-	if err != nil {
-		return store.RobotProfile{}, err
-	}
-	record, err := c.robots().Find(call.Context(), name)
-	if err != nil {
-		return store.RobotProfile{}, err
-	}
-	return record.Profile, nil
-}
-
-func (c *core) setProfile(call *api.Call, profile store.RobotProfile) (store.RobotProfile, error) {
-	name, err := enrolled(call)
-	if err == nil {
-		err = c.checkProfile(&profile)
-	}
-	if err == nil {
-		err = c.robots().SetProfile(call.Context(), name, profile)
-	}
-	if err == nil {
-		c.robotChanged(name)
-		call.Audit("set_profile", "")
-	}
-	return profile, err
 }

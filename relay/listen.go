@@ -41,9 +41,11 @@ type door struct {
 
 // serve listens until ctx ends. It hangs up only after runsEnded is closed, so
 // that clients get the last frame of their runs first.
-func (d door) serve(ctx context.Context, runsEnded <-chan struct{}, logger *log.Logger) error {
+func (d door) serve(ctx context.Context, network Network, runsEnded <-chan struct{}, logger *log.Logger) error {
 	// Heartbeats find dead peers, so TCP's own probes would only add cost.
-	listener, err := (&net.ListenConfig{KeepAlive: -1}).Listen(context.WithoutCancel(ctx), "tcp", d.address)
+	listener, err := network.listen(d.address, func(address string) (net.Listener, error) {
+		return (&net.ListenConfig{KeepAlive: -1}).Listen(context.WithoutCancel(ctx), "tcp", address)
+	})
 	if errors.Is(err, os.ErrPermission) {
 		return fmt.Errorf("%w; a port below 1024 needs CAP_NET_BIND_SERVICE, which the systemd unit gives, or change %s", err, d.setting)
 	} else if err != nil {

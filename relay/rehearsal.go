@@ -70,7 +70,7 @@ func Rehearse(ctx context.Context, cfg *config.Config) (Rehearsal, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	ctx, stop := context.WithCancel(ctx)
 	group.Go(func() error {
-		return run(ctx, cfg, log.New(io.Discard), func(*core) ([]door, error) { return nil, nil })
+		return run(ctx, cfg, log.New(io.Discard), Network{}, func(*core) ([]door, error) { return nil, nil })
 	})
 	for errors.Is(err, control.ErrNotRunning) && backoff.Sleep(ctx, startPoll) == nil {
 		rehearsal, err = rehearse.Call(ctx, cfg.StatePath(controlFile), struct{}{})
@@ -98,8 +98,7 @@ func (c *core) rehearse(ctx context.Context, _ struct{}) (Rehearsal, error) {
 	}
 
 	actor, start := new(standIn), time.Now()
-	c.cast.standIns.Store(turn.Conversation, actor)
-	defer c.cast.standIns.Delete(turn.Conversation)
+	defer c.cast.enter(turn.Conversation, actor)()
 	err := c.runtime.Reply(ctx, turn, actor)
 	actor.mu.Lock()
 	defer actor.mu.Unlock()
@@ -121,6 +120,16 @@ func easiest(tools skill.Set) string {
 type cast struct {
 	robots   agent.Robots
 	standIns sync.Map // of agent.Conversation to *standIn
+}
+
+// enter has actor take a conversation's commands until it leaves.
+func (c *cast) enter(conversation agent.Conversation, actor *standIn) (leave func()) {
+	c.standIns.Store(conversation, actor)
+	return func() { c.standIns.Delete(conversation) }
+}
+
+func (c *cast) standIn(conversation agent.Conversation) (leave func()) {
+	return c.enter(conversation, new(standIn))
 }
 
 // CallTool implements [agent.Robots].

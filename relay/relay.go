@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 
@@ -22,6 +23,7 @@ import (
 	"github.com/reachylink/reachy-link/relay/media"
 	"github.com/reachylink/reachy-link/relay/metrics"
 	"github.com/reachylink/reachy-link/relay/roster"
+	"github.com/reachylink/reachy-link/relay/steward"
 	"github.com/reachylink/reachy-link/relay/store"
 	"github.com/reachylink/reachy-link/relay/turn"
 )
@@ -46,6 +48,9 @@ type core struct {
 	media   *media.Hub
 	cast    cast
 	runtime agent.Runtime
+	library *steward.Library
+	steward *steward.Steward
+	network Network
 	// robotsDoor is nil while that channel is off.
 	robotsDoor *robot.Door
 	pin        enrol.Pin // of the public port, if its certificate is our own
@@ -54,14 +59,34 @@ type core struct {
 // Run serves until ctx ends, and then shuts down in order: runs are aborted and
 // stored, clients are told to come back, and the store is closed.
 func Run(ctx context.Context, cfg *config.Config, logger *log.Logger) error {
-	return run(ctx, cfg, logger, (*core).doors)
+	return RunOn(ctx, cfg, logger, Network{})
 }
 
-func run(ctx context.Context, cfg *config.Config, logger *log.Logger, doorsOf func(*core) ([]door, error)) (err error) {
+// A Network stands in for the machine's, so that a whole relay can run on a fake clock. The zero value is the machine's own.
+type Network struct {
+	// Listen opens a door's address, or the path of the control socket.
+	Listen func(address string) net.Listener
+	// Dial reaches the model and the webhooks.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// RunOn is Run on another network.
+func RunOn(ctx context.Context, cfg *config.Config, logger *log.Logger, network Network) error {
+	return run(ctx, cfg, logger, network, (*core).doors)
+}
+
+func (n Network) listen(address string, otherwise func(string) (net.Listener, error)) (net.Listener, error) {
+	if n.Listen != nil {
+		return n.Listen(address), nil
+	}
+	return otherwise(address)
+}
+
+func run(ctx context.Context, cfg *config.Config, logger *log.Logger, network Network, doorsOf func(*core) ([]door, error)) (err error) {
 	for _, warning := range cfg.Warnings {
 		logger.Warn(warning)
 	}
-	c := &core{cfg: cfg, log: logger, fleet: new(fleet.Fleet)}
+	c := &core{cfg: cfg, log: logger, network: network, fleet: new(fleet.Fleet)}
 	if c.store, err = openStore(cfg, logger); err != nil {
 		return err
 	}
@@ -77,17 +102,19 @@ func run(ctx context.Context, cfg *config.Config, logger *log.Logger, doorsOf fu
 	if c.runtime, err = c.newRuntime(agent.Host{Robots: &c.cast, Announcer: c.engine}); err != nil {
 		return err
 	}
+	c.openVenue()
 	doors, err := doorsOf(c)
 	if err != nil {
 		return err
 	}
-	local, err := control.Listen(cfg.StatePath(controlFile))
+	local, err := network.listen(cfg.StatePath(controlFile), control.Listen)
 	if err != nil {
 		return err
 	}
 
 	defer c.keepCluster()()
 	defer c.keepRoster()()
+	defer c.keepVenue()()
 	group, ctx := errgroup.WithContext(ctx)
 	// The runtime outlives the runs, whose aborts it must pass on.
 	runtimeCtx, stopRuntime := context.WithCancel(context.WithoutCancel(ctx))
@@ -95,7 +122,7 @@ func run(ctx context.Context, cfg *config.Config, logger *log.Logger, doorsOf fu
 	group.Go(func() error { return control.Serve(ctx, local, c.controlHandler()) })
 	runsEnded := make(chan struct{})
 	for _, d := range doors {
-		group.Go(func() error { return d.serve(ctx, runsEnded, logger) })
+		group.Go(func() error { return d.serve(ctx, network, runsEnded, logger) })
 	}
 	<-ctx.Done()
 	c.engine.Stop()

@@ -17,7 +17,7 @@ func (c *core) newRuntime(host agent.Host) (agent.Runtime, error) {
 	case config.OpenClaw:
 		return c.newOpenClaw(host)
 	case config.OpenAI:
-		return openai.New(openai.Options{Settings: c.cfg.Relay.Runtime, Zone: c.cfg.Zone, Store: c.store, Host: host, Log: c.log, Node: c.node})
+		return openai.New(openai.Options{Settings: c.cfg.Relay.Runtime, Zone: c.cfg.Zone, Store: c.store, Host: host, Log: c.log, Node: c.node, Dial: c.network.Dial})
 	default:
 		return nil, fmt.Errorf("this relay has no runtime %q", kind)
 	}

@@ -20,9 +20,10 @@ func TestARobotIsEnrolledTalksAndIsRevoked(t *testing.T) {
 	relay, edge, other := rig.StartRelay(t), rig.NewEdge(t, rig.EdgeOptions{}), rig.NewEdge(t, rig.EdgeOptions{})
 	robots := func(args ...string) *rig.Process { return relay.Subcommand(append([]string{"robots"}, args...)...) }
 	expect(t, robots("add", "the kitchen"), 1, "a name has up to 32")
-	expect(t, robots("add", "kitchen", "--tools", "reachy_dnace"), 1, `the nearest is "reachy_dance"`)
-	expect(t, robots("add", "kitchen", "--tools", "exec"), 1, "can only narrow")
-	code := relay.AddRobot("Kitchen", "--group", "downstairs", "--prompt", "You cook.")
+	code := relay.AddRobot("Kitchen", "--group", "downstairs")
+	expect(t, robots("settings", "kitchen", "tools=reachy_dnace"), 1, `the nearest is "reachy_dance"`)
+	expect(t, robots("settings", "kitchen", "tools=exec"), 1, "can only narrow")
+	expect(t, robots("settings", "@downstairs", "prompt=You cook."), 0, "You cook.")
 	expect(t, robots("list", "downstairs"), 0, "never")
 
 	expect(t, edge.Subcommand("join", code[:len(code)-9]), 1, "cut short")
@@ -37,13 +38,13 @@ func TestARobotIsEnrolledTalksAndIsRevoked(t *testing.T) {
 
 	edge.Start()
 	edge.Stderr.Await("session=kitchen")
-	expect(t, robots("profile", "kitchen", "--response-model", "small"), 0, "prompt: You cook.\nmodel:  small")
-	edge.Stderr.Await("session=kitchen")
+	expect(t, robots("settings", "kitchen", "model=small"), 0, "prompt  You cook.  @downstairs, in the console\nmodel   small      kitchen, in the console")
 	relay.Stop()
 	relay.Start()
 	edge.Stderr.Await("session=kitchen")
 	edge.Type("hello")
 	edge.Stdout.Await("reachy: ")
+	expect(t, robots("usage", "--json"), 0, `{"turns":1}`)
 
 	expect(t, robots("revoke", "kitchen"), 0, "Revoked")
 	expect(t, robots("list", "kitchen", "--json"), 0, `"online":false`)

@@ -48,7 +48,12 @@ func ReadText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxFileBytes+1))
+	return io.ReadAll(io.LimitReader(Decoded(file), MaxFileBytes+1))
+}
+
+// Decoded reads text as UTF-8, whatever byte-order mark an editor gave it.
+func Decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
 var (

@@ -42,8 +42,8 @@ func RobotName(text string) (string, error) {
 }
 
 // Invite enrols a robot and returns the secret of its join code. For one that has
-// yet to join, the new code replaces the old, and a nil profile keeps what it had.
-func (r Robots) Invite(ctx context.Context, name string, profile *store.RobotProfile) (secret string, expires time.Time, err error) {
+// yet to join, the new code replaces the old.
+func (r Robots) Invite(ctx context.Context, name string) (secret string, expires time.Time, err error) {
 	secret, expires = rand.Text(), time.Now().Add(CodeLifetime)
 	return secret, expires, r.Store.ChangeEnrolment(ctx, name, func(e *store.Enrolment) (*store.Enrolment, error) {
 		if e == nil {
@@ -52,9 +52,7 @@ func (r Robots) Invite(ctx context.Context, name string, profile *store.RobotPro
 		if e.Token != nil {
 			return nil, fmt.Errorf("%w: %s has joined already; revoke it first to replace its credential", ErrBadRobot, name)
 		}
-		if e.Code = (&store.Credential{Hash: hash(secret), Expires: expires}); profile != nil {
-			e.Profile = *profile
-		}
+		e.Code = &store.Credential{Hash: hash(secret), Expires: expires}
 		return e, nil
 	})
 }
@@ -114,18 +112,7 @@ func (r Robots) Find(ctx context.Context, name string) (*store.Enrolment, error)
 	return e, err
 }
 
-// SetProfile replaces a robot's own settings.
-func (r Robots) SetProfile(ctx context.Context, name string, profile store.RobotProfile) error {
-	return r.Store.ChangeEnrolment(ctx, name, func(e *store.Enrolment) (*store.Enrolment, error) {
-		if e == nil {
-			return nil, ErrNotEnrolled
-		}
-		e.Profile = profile
-		return e, nil
-	})
-}
-
-// Revoke removes a robot's credential or code, and its own settings.
+// Revoke removes a robot's credential or code.
 func (r Robots) Revoke(ctx context.Context, name string) error {
 	return r.Store.ChangeEnrolment(ctx, name, func(e *store.Enrolment) (*store.Enrolment, error) {
 		if e == nil {

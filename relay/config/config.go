@@ -13,9 +13,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	reachylink "github.com/reachylink/reachy-link"
 	"github.com/reachylink/reachy-link/internal/settings"
 	"github.com/reachylink/reachy-link/protocol/skill"
+	"github.com/reachylink/reachy-link/relay/venue"
 )
 
 // Config is every setting, checked.
@@ -29,6 +32,10 @@ type Config struct {
 	Zone *time.Location `json:"-"`
 	// Warnings are about settings that load but have no effect.
 	Warnings []string `json:"-"`
+	// File is the path that was read, or empty.
+	File string `json:"-"`
+
+	flags *pflag.FlagSet
 }
 
 // Channels are the doors that clients use.
@@ -46,6 +53,7 @@ type Relay struct {
 	Public         Public        `json:"public"`
 	Chat           ChatAgent     `json:"chat"`
 	Speech         Speech        `json:"speech"`
+	Venue          venue.Sheet   `json:"venue"`
 	SkillFile      settings.Path `json:"skillFile"`
 	Releases       settings.Path `json:"releases"` // empty for the folder beside the program
 	AllowedOrigins []string      `json:"allowedOrigins"`
@@ -100,6 +108,7 @@ func (c *Config) finish(base string) error {
 		f = append(f, err)
 	} else {
 		c.Channels.Robot.finish(&f, c.Skills)
+		c.finishVenue(&f)
 	}
 	return errors.Join(f...)
 }

@@ -41,12 +41,17 @@ func Load(path string, flags *pflag.FlagSet) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	c.File = path
 	return c, nil
 }
+
+// Reload reads the settings anew, from where they came.
+func (c *Config) Reload() (*Config, error) { return Load(c.File, c.flags) }
 
 // FromTree is Load for a file that is already parsed and lies in dir.
 func FromTree(file settings.Tree, dir string, flags *pflag.FlagSet) (*Config, error) {
 	c := Default()
+	c.flags = flags
 	ours, err := ourBlocks(file)
 	if err != nil {
 		return nil, err

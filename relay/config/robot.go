@@ -2,13 +2,13 @@ package config
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/reachylink/reachy-link/internal/settings"
 	"github.com/reachylink/reachy-link/protocol/skill"
 	"github.com/reachylink/reachy-link/relay/agent"
 	"github.com/reachylink/reachy-link/relay/auth"
+	"github.com/reachylink/reachy-link/relay/venue"
 )
 
 // RobotChannel is the robots' channel, in the settings and in the store.
@@ -75,18 +75,7 @@ func (r *Robot) finish(f *faults, skills skill.Set) {
 	if len(r.Tools) == 0 {
 		r.Tools = agent.Allowlist{skill.Prefix + "*", agent.ToolSpawn, agent.ToolCron}
 	}
-	f.tools(at+"tools", r.Tools, skills)
-}
-
-// tools checks a list of tools, which it puts in lower case.
-func (f *faults) tools(key string, tools []string, skills skill.Set) {
-	names := skills.Names()
-	for i, tool := range tools {
-		tool = strings.ToLower(strings.TrimSpace(tool))
-		tools[i] = tool
-		// Other names may be the runtime's own tools, which are not known here.
-		meantForRobot := strings.HasPrefix(tool, skill.Prefix) || slices.Contains(names, skill.Prefix+tool)
-		f.check(!meantForRobot || slices.ContainsFunc(names, agent.Allowlist{tool}.Allows),
-			"%s: %q is not in SKILL.md; the nearest is %q", key, tool, settings.Nearest(skill.Prefix+strings.TrimPrefix(tool, skill.Prefix), names))
+	if err := venue.CheckTools(at+"tools", r.Tools, skills); err != nil {
+		*f = append(*f, err)
 	}
 }

@@ -91,7 +91,7 @@ func (r *Robot) do(ctx context.Context, command Command) agent.Result {
 func (r *Robot) check(command Command) (skill.Tool, skill.Args, error) {
 	tool, able := r.Tools.Find(command.Tool)
 	switch {
-	case command.Source != FromOperator && !r.Allow.Allows(command.Tool):
+	case command.Source != FromOperator && !r.Allows(command.Tool):
 		return tool, nil, fmt.Errorf("the tool %.64q is not allowed here", command.Tool)
 	case !able:
 		return tool, nil, fmt.Errorf("this robot has no tool %.64q", command.Tool)

@@ -10,7 +10,7 @@ import (
 	"github.com/reachylink/reachy-link/relay/auth"
 )
 
-// A Robot is one session of one robot. Its fields do not change once it is in a Fleet.
+// A Robot is one session of one robot. Its fields, but for Allow, do not change once it is in a Fleet.
 type Robot struct {
 	Name         string // its session id
 	Identity     auth.Identity
@@ -19,6 +19,7 @@ type Robot struct {
 	About    *protocol.Robot
 	Features []protocol.Feature // those agreed
 	// Tools are those that it can run; Allow says which of them a model may call.
+	// Once it is in a Fleet, use Allows and SetAllow.
 	Tools skill.Set
 	Allow agent.Allowlist
 	Link  Link
@@ -41,6 +42,20 @@ type Link interface {
 
 // Has reports whether the feature was agreed with this robot.
 func (r *Robot) Has(feature protocol.Feature) bool { return slices.Contains(r.Features, feature) }
+
+// Allows reports whether a model may call the tool.
+func (r *Robot) Allows(tool string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.Allow.Allows(tool)
+}
+
+// SetAllow replaces Allow.
+func (r *Robot) SetAllow(allow agent.Allowlist) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.Allow = allow
+}
 
 // Send queues a frame. If the link has failed, its door removes the robot.
 func (r *Robot) Send(frame protocol.Frame) {

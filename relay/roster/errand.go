@@ -99,7 +99,7 @@ func (m *Member) abilitiesHere(context.Context, struct{}) (a Abilities, err erro
 	if err != nil {
 		return a, err
 	}
-	a.Tools = robot.Tools.Filter(func(t skill.Tool) bool { return robot.Allow.Allows(t.Name) }).Names()
+	a.Tools = robot.Tools.Filter(func(t skill.Tool) bool { return robot.Allows(t.Name) }).Names()
 	if robot.About != nil {
 		a.Choices = robot.About.Choices
 	}

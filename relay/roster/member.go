@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/reachylink/reachy-link/protocol"
 	"github.com/reachylink/reachy-link/relay/agent"
@@ -17,6 +15,7 @@ import (
 	"github.com/reachylink/reachy-link/relay/fleet"
 	"github.com/reachylink/reachy-link/relay/store"
 	"github.com/reachylink/reachy-link/relay/turn"
+	"github.com/reachylink/reachy-link/relay/venue"
 )
 
 // A Member is one robot, across its connections.
@@ -77,25 +76,15 @@ func (m *Member) ReachedBy(who auth.Account) bool {
 	})
 }
 
-// Everyone names the group that every robot is in.
-const Everyone = "all"
-
 // MaxGroups is how many groups one robot can be in.
 const MaxGroups = 16
-
-func isGroupName(name string) bool {
-	odd := func(r rune) bool {
-		return !unicode.In(r, unicode.L, unicode.M, unicode.N) && !strings.ContainsRune(" _.-", r)
-	}
-	return strings.Trim(name, ".") != "" && name != Everyone && utf8.RuneCountInString(name) <= 32 && !strings.ContainsFunc(name, odd)
-}
 
 // TidyGroups checks a robot's groups, whose names ignore letter case.
 func TidyGroups(names []string) (groups []string, err error) {
 	for _, name := range names {
 		name = strings.ToLower(strings.TrimSpace(name))
-		if !isGroupName(name) {
-			return nil, fmt.Errorf("%w: %.40q cannot name a group: use up to 32 letters, digits, spaces and _ . -, but not %q", ErrInvalid, name, Everyone)
+		if err := venue.CheckGroup(name); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 		}
 		groups = append(groups, name)
 	}
@@ -121,7 +110,7 @@ func (m *Member) SetGroups(names []string) error {
 func (m *Member) inGroup(group string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return group == Everyone || slices.Contains(m.known.Groups, group)
+	return group == venue.Everyone || slices.Contains(m.known.Groups, group)
 }
 
 func (m *Member) join(robot *fleet.Robot) {

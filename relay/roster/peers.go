@@ -114,9 +114,9 @@ func (r *Roster) reread(ctx context.Context, id string) {
 	r.unsavedMu.Unlock()
 	switch ours := m.robot != nil || unsaved; {
 	case stored != nil && ours:
-		m.known = withSettingsOf(*stored, m.known)
+		m.know(withSettingsOf(*stored, m.known))
 	case stored != nil:
-		m.known = *stored
+		m.know(*stored)
 	case !ours && m.elsewhere() == nil:
 		delete(r.members, id) // forgotten
 	}

@@ -125,7 +125,7 @@ func (m *Member) record(entry Entry) (kept bool) {
 	m.publishEntry(entry)
 	t := &m.talk
 	t.endSpeech()
-	if m.roster.Retention == 0 || len(t.unsaved) == maxUnsaved {
+	if m.roster.Retention == 0 || len(t.unsaved) == maxUnsaved || !m.recorded() {
 		return false
 	}
 	if t.unsaved = append(t.unsaved, entry); len(t.unsaved) == 1 {
@@ -153,7 +153,7 @@ func (m *Member) recordCommand(by, action string, args json.RawMessage, result a
 		At: time.Now(), Kind: KindCommand, Text: clip(action, maxNameChars), By: by,
 		Args: clip(string(args), maxEntryChars), Result: clip(result.Text, maxEntryChars), Failed: result.Failed,
 	}
-	if result.Image != nil {
+	if result.Image != nil && m.Settings().Transcripts {
 		entry.Picture = m.roster.album.add(m, result.Image)
 	}
 	m.mu.Lock()

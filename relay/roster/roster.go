@@ -44,6 +44,8 @@ type Config struct {
 	Node *cluster.Node
 	// Retention is how long transcripts are kept. With 0 they are only shown live.
 	Retention time.Duration
+	// Library has the robots' settings.
+	Library Library
 }
 
 // A Meter counts what the robots do. Its methods must be quick.

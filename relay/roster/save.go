@@ -136,7 +136,7 @@ func (m *Member) amend(ctx context.Context, change func(*store.Sighting)) error 
 		return err
 	}
 	m.mu.Lock()
-	m.known = withSettingsOf(stored, m.known)
+	m.know(withSettingsOf(stored, m.known))
 	m.changed()
 	m.mu.Unlock()
 	if news {
@@ -186,7 +186,7 @@ func (r *Roster) sweep() {
 	})
 }
 
-// Forget removes a robot that is away, with its groups and transcript.
+// Forget removes a robot that is away, with its groups, transcript and usage counts.
 func (m *Member) Forget(ctx context.Context) error {
 	connected := fmt.Errorf("%w: the robot is connected", ErrUnable)
 	if m.Summary().Online {
@@ -195,7 +195,7 @@ func (m *Member) Forget(ctx context.Context) error {
 	if m.Enrolled() {
 		return fmt.Errorf("%w: the robot is enrolled; revoke it first", ErrUnable)
 	}
-	if err := m.eraseTranscript(ctx); err != nil {
+	if err := errors.Join(m.eraseTranscript(ctx), m.roster.Store.DropUsage(ctx, m.id)); err != nil {
 		return err
 	}
 	m.disk.Lock()

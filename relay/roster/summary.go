@@ -25,6 +25,7 @@ type Summary struct {
 	Groups    []string  `json:"groups,omitempty"`
 	RoundTrip float64   `json:"roundTripMs,omitempty"`
 	LastSeen  time.Time `json:"lastSeen,omitzero" jsonschema:"Absent for a robot that has never connected."`
+	protocol.Condition
 }
 
 // States lists what a Summary's State can be.
@@ -82,6 +83,9 @@ func (m *Member) Summary() Summary {
 	default:
 		s.State = "idle"
 	}
+	if vitals != nil {
+		s.Condition = vitals.Condition
+	}
 	switch {
 	case vitals == nil:
 	case len(vitals.Faults) == 0:
@@ -122,7 +126,7 @@ func (m *Member) Detail() Detail {
 
 // Same reports whether a list that shows s has no need to be told of other.
 func (s Summary) Same(other Summary) bool {
-	return s.State == other.State && s.Health == other.Health && s.Problem == other.Problem &&
+	return s.State == other.State && s.Health == other.Health && s.Problem == other.Problem && s.Condition == other.Condition &&
 		s.Plain == other.Plain && s.Enrolled == other.Enrolled && s.Model == other.Model && s.Version == other.Version &&
 		slices.Equal(s.Groups, other.Groups) && math.Ceil(s.RoundTrip) == math.Ceil(other.RoundTrip) &&
 		(s.Online || s.LastSeen.Equal(other.LastSeen))

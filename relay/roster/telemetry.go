@@ -50,6 +50,7 @@ func (r *Roster) Receive(robot *fleet.Robot, frame protocol.Extension) {
 
 func tamed(v protocol.Vitals) *protocol.Vitals {
 	v.Mode, v.Backend = clip(v.Mode, maxNameChars), clip(v.Backend, maxNameChars)
+	v.Deaf = clip(v.Deaf, maxProblemChars)
 	faults := make([]protocol.Fault, min(len(v.Faults), maxFaults))
 	for i := range faults {
 		faults[i] = protocol.Fault{Problem: clip(v.Faults[i].Problem, maxProblemChars), Remedy: clip(v.Faults[i].Remedy, maxProblemChars)}

@@ -29,6 +29,7 @@ type Config struct {
 // lets through to the real one only those that the rules allow. It holds nothing for a robot that is idle.
 type Steward struct {
 	Config
+	trying chan struct{} // holds a token during a trial
 
 	mu       sync.Mutex
 	unstored map[*roster.Member]store.Usage
@@ -39,7 +40,7 @@ type Steward struct {
 
 // New returns a Steward.
 func New(config Config) *Steward {
-	return &Steward{Config: config, visits: map[*roster.Member]visit{}}
+	return &Steward{Config: config, visits: map[*roster.Member]visit{}, trying: make(chan struct{}, 1)}
 }
 
 // Reply implements [agent.Runtime].

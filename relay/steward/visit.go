@@ -43,7 +43,7 @@ func (s *Steward) receive(ctx context.Context, member *roster.Member, profile ag
 	s.mu.Unlock()
 	robot, _ := member.Robot()
 	if !known || !v.lasts(member) || v.profile.AgentID != profile.AgentID || v.profile.Unrecorded != profile.Unrecorded {
-		if err := s.forget(ctx, member, profile); err != nil {
+		if err := s.forget(ctx, member.Conversation(), profile); err != nil {
 			return err
 		}
 	}
@@ -61,14 +61,14 @@ func (s *Steward) answered(member *roster.Member) {
 	s.visits[member] = v
 }
 
-func (s *Steward) forget(ctx context.Context, member *roster.Member, profile agent.Profile) error {
+func (s *Steward) forget(ctx context.Context, conversation agent.Conversation, profile agent.Profile) error {
 	runtime, remembers := s.Runtime.(agent.Forgetter)
 	if !remembers {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, forgetPatience)
 	defer cancel()
-	return runtime.Forget(ctx, member.Conversation(), profile)
+	return runtime.Forget(ctx, conversation, profile)
 }
 
 // Receive takes a robot's frames of the rules feature.
@@ -91,12 +91,6 @@ func (s *Steward) Receive(robot *fleet.Robot, frame protocol.Extension) {
 func (s *Steward) end(member *roster.Member, left bool) {
 	session := s.Engine.Watch(member.Conversation(), turn.FromNow, func(turn.Event) {})
 	defer session.Close()
-	s.mu.Lock()
-	_, known := s.visits[member]
-	s.mu.Unlock()
-	if !known && !session.Answering() {
-		return // nobody has spoken
-	}
 	if left {
 		session.Abort("The visitor has left.")
 	}
@@ -113,7 +107,7 @@ func (s *Steward) end(member *roster.Member, left bool) {
 		if member.Elsewhere() != "" || !member.Settings().ForgetVisitors {
 			return // the history is no longer this visit's alone
 		}
-		if err := s.forget(context.Background(), member, v.profile); err != nil {
+		if err := s.forget(context.Background(), member.Conversation(), v.profile); err != nil {
 			s.Log.Warn("Could not clear a visitor's conversation; the next turn does it first", "robot", member.Name(), "err", err)
 		}
 	})

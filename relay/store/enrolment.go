@@ -11,16 +11,8 @@ type Enrolment struct {
 	Name  string    `json:"name"`
 	Since time.Time `json:"since"`
 	// Code is set until the robot joins, and Token, a hash, from then on.
-	Code    *Credential  `json:"code,omitempty"`
-	Token   []byte       `json:"token,omitempty"`
-	Profile RobotProfile `json:"profile,omitzero"`
-}
-
-// A RobotProfile is what one robot has in place of its channel's settings. An empty field leaves the channel's.
-type RobotProfile struct {
-	Prompt string   `json:"prompt,omitempty"`
-	Model  string   `json:"model,omitempty"`
-	Tools  []string `json:"tools,omitempty" jsonschema:"Some of the channel's tools."`
+	Code  *Credential `json:"code,omitempty"`
+	Token []byte      `json:"token,omitempty"`
 }
 
 const enrolments records[Enrolment] = "enrolments"

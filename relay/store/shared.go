@@ -23,7 +23,7 @@ var ErrUnavailable = errors.New("the store's Redis cannot be reached; the relay'
 
 // carryOn lists the records that may change while Redis is away, as every log may.
 // They are JSON, and none of them may bear on who gets in.
-var carryOn = []Table{Table(outboxes), Table(agendas), Table(tasks), Table(gatewayTasks), Table(asides), "roster"}
+var carryOn = []Table{Table(outboxes), Table(agendas), Table(tasks), Table(gatewayTasks), Table(asides), "roster", Table(usages), Table(sheets)}
 
 // The file's own tables while Redis is in use, both by table and key.
 const (

@@ -219,16 +219,15 @@ func (b *Book) resolve(scopes []Scope) *Resolved {
 // ownAgent names an agent for other tools or another model than the channel's, since OpenClaw keeps
 // both with the agent. The name follows from where they were set, so that a change of them keeps the history.
 func (r *Resolved) ownAgent(channel string) string {
-	var scopes []string
+	var deciding []byte
 	for _, name := range []string{"model", "tools", "remindersAndTasks", "transcripts"} {
-		scopes = append(scopes, string(r.sources[name].Scope))
+		source := r.sources[name]
+		if enrol.IsName(string(source.Scope)) {
+			return fmt.Sprintf("%.31s-%s", channel, source.Scope)
+		}
+		deciding = fmt.Appendln(deciding, source.Scope, source.Persona != "")
 	}
-	slices.Sort(scopes)
-	deciding := strings.TrimSpace(strings.Join(slices.Compact(scopes), "\n"))
-	if enrol.IsName(deciding) {
-		return fmt.Sprintf("%.31s-%s", channel, deciding)
-	}
-	return fmt.Sprintf("%.31s--%08x", channel, crc32.ChecksumIEEE([]byte(deciding)))
+	return fmt.Sprintf("%.31s--%08x", channel, crc32.ChecksumIEEE(deciding))
 }
 
 // Day returns the venue's date at t, as in 2027-01-04.

@@ -2,7 +2,9 @@ package venue
 
 import (
 	"cmp"
+	"fmt"
 	"reflect"
+	"strings"
 	"time"
 )
 
@@ -11,9 +13,9 @@ const Silence = 2 * time.Minute
 
 // A Row is one key's value, and why it is so.
 type Row struct {
-	Key   string `json:"key"`
-	Value any    `json:"value" jsonschema:"A secret that is set reads [hidden]."`
-	From  Source `json:"from"`
+	Key    string `json:"key"`
+	Value  any    `json:"value" jsonschema:"A secret that is set reads [hidden]."`
+	From   Source `json:"from"`
 	Caveat string `json:"caveat,omitempty" jsonschema:"How this robot falls short of the value."`
 }
 
@@ -41,4 +43,18 @@ func (r *Resolved) Explain(takesRules bool) []Row {
 		}
 	}
 	return rows
+}
+
+// Summary is for the audit log. It has switches and numbers, and of a text only that it was set.
+func (v Values) Summary() string {
+	parts := v.Keys()
+	for i, name := range parts {
+		switch value := v[name].(type) {
+		case nil:
+			parts[i] += " taken away"
+		case bool, float64:
+			parts[i] += fmt.Sprint("=", value)
+		}
+	}
+	return strings.Join(parts, ", ")
 }

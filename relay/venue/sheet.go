@@ -66,6 +66,9 @@ type Sheet struct {
 	Personas map[string]Values `json:"personas"`
 }
 
+// Clone returns a sheet that Set and SetPersona can change without touching s.
+func (s Sheet) Clone() Sheet { return Sheet{maps.Clone(s.Settings), maps.Clone(s.Personas)} }
+
 // Tidy checks each of a sheet's values, and returns it in its plain form.
 func (c Channel) Tidy(typed Sheet) (sheet Sheet, _ error) {
 	var errs []error

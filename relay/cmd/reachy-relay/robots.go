@@ -64,6 +64,7 @@ func robotsCommand() *cobra.Command {
 		return report(cmd, body, "Done.")
 	})
 	cmd.AddCommand(enrolCommands()...)
+	cmd.AddCommand(venueCommands()...)
 	return cmd
 }
 

@@ -20,8 +20,9 @@ var (
 	pathParameter = regexp.MustCompile(`\{(\w+)\}`)
 	notWord       = regexp.MustCompile(`\W+`)
 	meanings      = map[string]string{
-		"robot": "A robot's id, or its name if no other has it.",
-		"group": `A group's name, or "all".`,
+		"robot":   "A robot's id, or its name if no other has it.",
+		"group":   `A group's name, or "all".`,
+		"persona": "A persona's name.",
 	}
 	schemaOptions = &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Type: "object"},

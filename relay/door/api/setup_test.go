@@ -28,6 +28,7 @@ import (
 	"github.com/reachylink/reachy-link/relay/metrics"
 	"github.com/reachylink/reachy-link/relay/rollout"
 	"github.com/reachylink/reachy-link/relay/roster"
+	"github.com/reachylink/reachy-link/relay/steward"
 	"github.com/reachylink/reachy-link/relay/store"
 	"github.com/reachylink/reachy-link/relay/store/storetest"
 	"github.com/reachylink/reachy-link/relay/turn"
@@ -58,11 +59,13 @@ func (r *relay) start(retention time.Duration) {
 	must(r.t, err)
 	logger, meter, robots := log.New(io.Discard), metrics.New(), new(fleet.Fleet)
 	engine := turn.New(r.store, logger)
-	members, err := roster.Open(r.t.Context(), roster.Config{Store: r.store, Engine: engine, Log: logger, Meter: meter, Retention: retention})
+	library, err := steward.OpenLibrary(r.t.Context(), cfg, r.store, nil, logger)
+	must(r.t, err)
+	members, err := roster.Open(r.t.Context(), roster.Config{Store: r.store, Engine: engine, Log: logger, Meter: meter, Retention: retention, Library: library})
 	must(r.t, err)
 	robots.Observer = members
 	door := robot.New(cfg, robot.Core{
-		Runtime: offline.New(agent.Host{Robots: robots}), Engine: engine, Fleet: robots, Store: r.store, Log: logger,
+		Runtime: offline.New(agent.Host{Robots: robots}), Engine: engine, Fleet: robots, Store: r.store, Log: logger, Settings: members.SettingsOf,
 		Extensions: map[protocol.Feature]func(*fleet.Robot, protocol.Extension){
 			protocol.FeatureTelemetry: members.Receive, protocol.FeatureControl: members.Receive, protocol.FeatureUpdate: members.Receive,
 		},

@@ -10,7 +10,6 @@ import (
 	"github.com/reachylink/reachy-link/protocol"
 	"github.com/reachylink/reachy-link/protocol/enrol"
 	"github.com/reachylink/reachy-link/relay/auth"
-	"github.com/reachylink/reachy-link/relay/store"
 )
 
 // A pass is what a client has proved so far.
@@ -104,8 +103,8 @@ func (d *Door) checkToken(p *pass, offered ...string) bool {
 	return false
 }
 
-// checkCredential admits an enrolled robot and returns its record, or else shuts the client out.
-func (d *Door) checkCredential(p *pass, token string) *store.Enrolment {
+// checkCredential admits an enrolled robot, or else shuts the client out.
+func (d *Door) checkCredential(p *pass, token string) {
 	robot, err := d.robots.Check(context.Background(), token)
 	switch p.identity = (auth.Identity{}); {
 	case errors.Is(err, auth.ErrBadSecret):
@@ -115,24 +114,23 @@ func (d *Door) checkCredential(p *pass, token string) *store.Enrolment {
 	default:
 		p.identity, p.credential = auth.Enrolled(robot.Name), token
 	}
-	return robot
 }
 
-// greet finishes the judgement with a hello, and returns an enrolled robot's record.
-// That is read again, since it may have changed while the socket waited.
-func (d *Door) greet(p *pass, hello protocol.Hello) *store.Enrolment {
+// greet finishes the judgement with a hello. An enrolled robot's record
+// is read again, since it may have changed while the socket waited.
+func (d *Door) greet(p *pass, hello protocol.Hello) {
 	if p.credential != "" {
-		return d.checkCredential(p, p.credential)
+		d.checkCredential(p, p.credential)
+		return
 	}
 	if hello.AuthToken != "" && !p.shown {
 		d.checkToken(p, hello.AuthToken)
 	}
 	if !p.admitted() {
-		return nil
+		return
 	}
 	// dmPolicy and operators' rights go by the name.
 	if namesake, err := d.robots.Find(context.Background(), hello.SessionID); err == nil && namesake.Token != nil {
 		p.identity, p.why = auth.Identity{}, "its sessionId is the name of the enrolled robot "+namesake.Name
 	}
-	return nil
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/reachylink/reachy-link/internal/socket"
 	"github.com/reachylink/reachy-link/protocol"
-	"github.com/reachylink/reachy-link/relay/store"
 )
 
 // A client is one socket. Its read loop owns it, except where a field says otherwise.
@@ -127,11 +126,10 @@ func (c *client) onSessionFrame(frame protocol.Frame) {
 }
 
 func (c *client) onHello(hello protocol.Hello) {
-	var enrolled *store.Enrolment
 	if c.seat == nil {
 		c.door.greeting.RLock()
 		defer c.door.greeting.RUnlock()
-		enrolled = c.door.greet(&c.pass, hello)
+		c.door.greet(&c.pass, hello)
 	}
 	id := strings.TrimSpace(hello.SessionID)
 	if c.pass.identity.IsEnrolled() {
@@ -143,9 +141,9 @@ func (c *client) onHello(hello protocol.Hello) {
 	case len(id) > protocol.MaxSessionIDBytes || strings.ContainsFunc(id, unicode.IsControl):
 		c.fail(protocol.CodeInvalidField, "hello.sessionId must be at most %d bytes, with no control characters", protocol.MaxSessionIDBytes)
 	case c.seat == nil && id == "":
-		c.join(uuid.NewString(), hello, nil)
+		c.join(uuid.NewString(), hello)
 	case c.seat == nil:
-		c.join(id, hello, enrolled)
+		c.join(id, hello)
 	case id == "" || id == c.seat.robot.Name:
 		c.seat.welcome()
 	default:
@@ -153,9 +151,9 @@ func (c *client) onHello(hello protocol.Hello) {
 	}
 }
 
-func (c *client) join(id string, hello protocol.Hello, enrolled *store.Enrolment) {
+func (c *client) join(id string, hello protocol.Hello) {
 	d := c.door
-	if !d.admit(c, d.newSeat(c, id, hello, enrolled), hello.Resume) {
+	if !d.admit(c, d.newSeat(c, id, hello), hello.Resume) {
 		d.warn("Refused a robot", "robot", id, "why", "session.maxSessions is reached")
 		c.close(protocol.CloseFull)
 		return

@@ -25,6 +25,7 @@ import (
 	"github.com/reachylink/reachy-link/relay/fleet"
 	"github.com/reachylink/reachy-link/relay/store"
 	"github.com/reachylink/reachy-link/relay/turn"
+	"github.com/reachylink/reachy-link/relay/venue"
 )
 
 const (
@@ -51,6 +52,8 @@ type Core struct {
 	Fleet   *fleet.Fleet
 	Store   *store.Store
 	Log     *log.Logger
+	// Settings returns a robot's as they are now, the same pointer for as long as they stay so. It must be quick.
+	Settings func(*fleet.Robot) *venue.Resolved
 	// Extensions has a handler for each feature that the relay offers. It is
 	// called in the robot's read loop, so it must be quick.
 	Extensions map[protocol.Feature]func(*fleet.Robot, protocol.Extension)
@@ -91,7 +94,7 @@ func New(cfg *config.Config, core Core) *Door {
 		settings: settings,
 		origins:  cfg.Relay.AllowedOrigins,
 		policy:   auth.Policy{Channel: config.RobotChannel, Mode: settings.DMPolicy, AllowFrom: settings.AllowFrom, Store: core.Store},
-		kits:     kits{skills: cfg.Skills, settings: settings},
+		kits:     kits{skills: cfg.Skills},
 		refusals: rate.NewLimiter(rate.Every(10*time.Second), 20),
 		clients:  map[*client]struct{}{},
 		seats:    map[agent.Conversation]*seat{},

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"reflect"
 	"time"
 
 	"github.com/reachylink/reachy-link/protocol"
@@ -13,7 +12,6 @@ import (
 	"github.com/reachylink/reachy-link/relay/agent"
 	"github.com/reachylink/reachy-link/relay/auth"
 	"github.com/reachylink/reachy-link/relay/config"
-	"github.com/reachylink/reachy-link/relay/store"
 )
 
 const maxJoinBytes = 1 << 10
@@ -50,14 +48,8 @@ func (d *Door) serveJoin(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// An enrolment is what an enrolled robot's seat was made from.
-type enrolment struct {
-	credential string
-	profile    store.RobotProfile
-}
-
 // Recheck follows a change to an enrolled robot's record. If it was revoked its
-// session ends at once; if its settings changed it is asked to dial again.
+// session ends at once, and if that cannot be known it is asked to dial again.
 func (d *Door) Recheck(name string) {
 	d.greeting.Lock() // so that no robot is between its check and its seat
 	d.mu.Lock()
@@ -68,10 +60,10 @@ func (d *Door) Recheck(name string) {
 		return
 	}
 	why := protocol.CloseRestarting
-	switch robot, err := d.robots.Check(context.Background(), s.enrolment.credential); {
+	switch _, err := d.robots.Check(context.Background(), s.credential); {
 	case errors.Is(err, auth.ErrBadSecret):
 		why = protocol.CloseUnauthorized
-	case err == nil && reflect.DeepEqual(robot.Profile, s.enrolment.profile):
+	case err == nil:
 		return
 	}
 	d.mu.Lock()

@@ -14,13 +14,12 @@ import (
 	"github.com/reachylink/reachy-link/protocol/enrol"
 	"github.com/reachylink/reachy-link/relay/agent"
 	"github.com/reachylink/reachy-link/relay/auth"
-	"github.com/reachylink/reachy-link/relay/store"
 )
 
 const afar = "192.0.2.1"
 
-func (r *relay) invite(name string, own *store.RobotProfile) (secret string) {
-	secret, _, err := auth.Robots{Store: r.Store}.Invite(r.t.Context(), name, own)
+func (r *relay) invite(name string) (secret string) {
+	secret, _, err := auth.Robots{Store: r.Store}.Invite(r.t.Context(), name)
 	must(r.t, err)
 	return secret
 }
@@ -32,10 +31,10 @@ func (r *relay) redeem(secret, token string) (status int) {
 	return answer.Code
 }
 
-func (r *relay) enrol(name string, own *store.RobotProfile) (token string) {
+func (r *relay) enrol(name string) (token string) {
 	r.t.Helper()
 	token = enrol.Token(name, [32]byte{1})
-	if status := r.redeem(r.invite(name, own), token); status != http.StatusNoContent {
+	if status := r.redeem(r.invite(name), token); status != http.StatusNoContent {
 		r.t.Fatalf("joining gave %d", status)
 	}
 	return token
@@ -49,7 +48,7 @@ func (r *relay) greet(from, token, sessionID string) *peer {
 
 func TestACodeLetsOneRobotInAndExpires(t *testing.T) {
 	withRelay(t, `{}`, func(t *testing.T, r *relay) {
-		secret := r.invite("kitchen", nil)
+		secret := r.invite("kitchen")
 		if status := r.redeem(secret, enrol.Token("hall", [32]byte{})); status != http.StatusUnauthorized {
 			t.Errorf("under another name the code gave %d", status)
 		}
@@ -70,7 +69,7 @@ func TestACodeLetsOneRobotInAndExpires(t *testing.T) {
 		r.greet(afar, token(winner), "any").expect("welcome kitchen")
 		r.greet(afar, token(winner+1), "").expect("close 4001")
 
-		late := r.invite("hall", nil)
+		late := r.invite("hall")
 		time.Sleep(auth.CodeLifetime)
 		if status := r.redeem(late, enrol.Token("hall", [32]byte{})); status != http.StatusUnauthorized {
 			t.Errorf("an expired code gave %d", status)
@@ -81,12 +80,12 @@ func TestACodeLetsOneRobotInAndExpires(t *testing.T) {
 func TestOnceARobotIsEnrolledThisMachineNeedsACredentialToo(t *testing.T) {
 	withRelay(t, `{}`, func(_ *testing.T, r *relay) {
 		r.join("before")
-		r.invite("kitchen", nil)
+		r.invite("kitchen")
 		r.greet("", "", "after").expect("close 4001")
 	})
 	withRelay(t, `{serve: {bind: "0.0.0.0"}}`, func(_ *testing.T, r *relay) { r.greet("", "", "r").expect("close 4001") })
 	withRelay(t, `{auth: {allowAnonymous: true}}`, func(_ *testing.T, r *relay) {
-		r.enrol("kitchen", nil)
+		r.enrol("kitchen")
 		r.join("guest")
 		r.greet("", "", "Kitchen").expect("close 4001")
 	})
@@ -94,11 +93,11 @@ func TestOnceARobotIsEnrolledThisMachineNeedsACredentialToo(t *testing.T) {
 
 func TestEnrolledRobotsTakeNoneOfTheSharedPlacesAndGoByTheirNames(t *testing.T) {
 	withRelay(t, `{auth: {token: "t"}, session: {maxSessions: 1}, dmPolicy: "allowlist", allowFrom: ["kitchen"]}`, func(_ *testing.T, r *relay) {
-		kitchen := r.greet(afar, r.enrol("kitchen", nil), "x")
+		kitchen := r.greet(afar, r.enrol("kitchen"), "x")
 		kitchen.expect("welcome kitchen")
 		r.greet(afar, "t", "one").expect("welcome one")
 		r.greet(afar, "t", "two").expect("close 4002")
-		hall := r.greet(afar, r.enrol("hall", nil), "kitchen")
+		hall := r.greet(afar, r.enrol("hall"), "kitchen")
 		hall.expect("welcome hall")
 		hall.say("Hi.")
 		hall.expect("error This sender is not on the allowlist.")
@@ -114,7 +113,7 @@ func TestRevokingEndsTheSessionItsRunAndASocketThatWaits(t *testing.T) {
 			close(ended)
 			return ctx.Err()
 		}
-		token := r.enrol("kitchen", nil)
+		token := r.enrol("kitchen")
 		live, waiting := r.dial(dialing{query: "?token=" + token}), r.dial(dialing{query: "?token=" + token})
 		live.send(`{"type":"hello","features":["resume"]}`)
 		live.say("Hi.")
@@ -135,29 +134,9 @@ func TestRevokingEndsTheSessionItsRunAndASocketThatWaits(t *testing.T) {
 	})
 }
 
-func TestARobotHasItsOwnPromptModelAndTools(t *testing.T) {
-	withRelay(t, `{responseModel: "big", tools: ["reachy_*"]}`, func(t *testing.T, r *relay) {
-		r.reply = func(ctx context.Context, turn agent.Turn, out agent.Listener) error {
-			p := turn.Profile
-			refused := r.Fleet.CallTool(ctx, turn.Conversation, "reachy_dance", []byte(`{"dance_name":"nod"}`)).Failed
-			out.Text(fmt.Sprintf("%.9s %s %s %v %v", p.Prompt, p.Model, p.AgentID, p.Allow, refused))
-			return nil
-		}
-		token := r.enrol("till", &store.RobotProfile{Prompt: "Sell tea.", Model: "small", Tools: []string{"reachy_status", "cron"}})
-		till := r.greet(afar, token, "")
-		till.say("Hi.")
-		if frames := till.received(); frames[len(frames)-1]["fullText"] != "Sell tea. small desktop-robot-till [reachy_status] true" {
-			t.Errorf("got %v", frames)
-		}
-		must(t, auth.Robots{Store: r.Store}.SetProfile(t.Context(), "till", store.RobotProfile{}))
-		r.Recheck("till")
-		till.expect("close 1012")
-	})
-}
-
 func TestGuessesAreRateLimitedButShutNoEnrolledRobotOut(t *testing.T) {
 	withRelay(t, `{auth: {token: "t"}}`, func(t *testing.T, r *relay) {
-		token, secret := r.enrol("kitchen", nil), r.invite("hall", nil)
+		token, secret := r.enrol("kitchen"), r.invite("hall")
 		for range 2 * auth.FailureBurst {
 			r.greet("192.0.2.2", "stale", "r").expect("close 4001")
 		}

@@ -16,7 +16,7 @@ func (s *seat) answer(text string) error {
 	streaming := s.door.settings.Streaming
 	return s.session.Replace(turn.Request{
 		Runtime:  s.door.Runtime,
-		Turn:     agent.Turn{Text: text, Profile: *s.profile},
+		Turn:     agent.Turn{Text: text, Profile: *s.profile()},
 		Chunking: turn.Chunking{MinChars: streaming.MinChunkChars, Interval: streaming.FlushInterval.Duration()},
 	})
 }

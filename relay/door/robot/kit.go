@@ -12,64 +12,69 @@ import (
 	"github.com/reachylink/reachy-link/protocol"
 	"github.com/reachylink/reachy-link/protocol/skill"
 	"github.com/reachylink/reachy-link/relay/agent"
-	"github.com/reachylink/reachy-link/relay/config"
-	"github.com/reachylink/reachy-link/relay/store"
+	"github.com/reachylink/reachy-link/relay/venue"
 )
 
-var defaultPrompt = `You are Reachy, a small desk robot. Everything you write is spoken aloud, so answer in one or two short, natural sentences, in the user's language, with no lists, markup or emoji.
-Begin every reply with exactly one tag such as [emotion:happy], choosing from: ` + strings.Join(protocol.Emotions, ", ") + `.
-Use a tool only when it is plainly needed. Its result says what really happened: never claim that something worked when it failed or was not confirmed.`
+// A body is what a robot says of itself, and the tools that follow from it.
+type body struct {
+	about *protocol.Robot
+	tools skill.Set
+}
 
-// A kit is all that follows from what a robot says of itself.
+// A kit is all that follows from a robot's body and settings.
 type kit struct {
-	about   *protocol.Robot
-	tools   skill.Set
+	outfit
 	profile agent.Profile
+}
+
+type outfit struct {
+	*body
+	settings *venue.Resolved
 }
 
 // kits shares one kit among all the robots that are alike, as most of a fleet is.
 type kits struct {
-	skills   skill.Set
-	settings config.Robot
+	skills skill.Set
 
-	mu    sync.Mutex
-	known map[string]*kit
+	mu     sync.Mutex
+	bodies map[string]*body
+	known  map[outfit]*kit
 }
 
-// maxKits bounds the cache, which starts afresh when full.
+// maxKits bounds each cache, which starts afresh when full.
 const maxKits = 256
 
-func (k *kits) of(about *protocol.Robot, enrolled *store.Enrolment) *kit {
-	settings, own := k.settings, store.RobotProfile{}
-	if enrolled != nil {
-		settings, own = settings.With(enrolled.Name, enrolled.Profile), enrolled.Profile
+func cached[K comparable, V any](cache *map[K]*V, key K, build func() *V) *V {
+	if (*cache)[key] == nil {
+		if *cache == nil || len(*cache) == maxKits {
+			*cache = map[K]*V{}
+		}
+		(*cache)[key] = build()
 	}
-	key, _ := json.Marshal([]any{about, own, settings.AgentID}) // strings always encode
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.known == nil || len(k.known) == maxKits {
-		k.known = map[string]*kit{}
-	}
-	if k.known[string(key)] == nil {
-		k.known[string(key)] = k.build(tamed(about), settings)
-	}
-	return k.known[string(key)]
+	return (*cache)[key]
 }
 
-func (k *kits) build(about *protocol.Robot, settings config.Robot) *kit {
-	tools := k.skills.For(about)
-	offered := tools.Filter(func(t skill.Tool) bool { return settings.Tools.Allows(t.Name) })
-	prompt := cmp.Or(settings.ResponseSystemPrompt, defaultPrompt)
-	if about != nil {
-		prompt += "\n\n" + describe(about, offered)
-	}
-	return &kit{about, tools, agent.Profile{
-		AgentID: settings.AgentID,
-		Model:   settings.ResponseModel,
-		Prompt:  prompt,
-		Allow:   settings.Tools,
-		Tools:   offered,
-	}}
+func (k *kits) bodyOf(about *protocol.Robot) *body {
+	key, _ := json.Marshal(about) // strings always encode
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return cached(&k.bodies, string(key), func() *body {
+		about = tamed(about)
+		return &body{about, k.skills.For(about)}
+	})
+}
+
+func (k *kits) of(o outfit) *kit {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return cached(&k.known, o, func() *kit {
+		profile := o.settings.Profile
+		profile.Tools = o.tools.Filter(func(t skill.Tool) bool { return o.settings.Commands.Allows(t.Name) })
+		if o.about != nil {
+			profile.Prompt += "\n\n" + describe(o.about, profile.Tools)
+		}
+		return &kit{o, profile}
+	})
 }
 
 // describe tells the model what this robot can do, which a runtime whose tools

@@ -2,7 +2,6 @@ package robot
 
 import (
 	"crypto/rand"
-	"reflect"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -10,10 +9,8 @@ import (
 	"github.com/reachylink/reachy-link/internal/resume"
 	"github.com/reachylink/reachy-link/internal/socket"
 	"github.com/reachylink/reachy-link/protocol"
-	"github.com/reachylink/reachy-link/relay/agent"
 	"github.com/reachylink/reachy-link/relay/config"
 	"github.com/reachylink/reachy-link/relay/fleet"
-	"github.com/reachylink/reachy-link/relay/store"
 	"github.com/reachylink/reachy-link/relay/turn"
 )
 
@@ -23,10 +20,10 @@ type seat struct {
 	door    *Door
 	robot   *fleet.Robot
 	session *turn.Watch
-	profile *agent.Profile
+	kit     atomic.Pointer[kit]
 	conn    atomic.Pointer[socket.Conn] // the latest
-	// enrolment is nil unless the robot has a credential of its own.
-	enrolment *enrolment
+	// credential is empty unless the robot is enrolled.
+	credential string
 
 	// These are set only under protocol.FeatureResume.
 	stream *resume.Stream
@@ -36,27 +33,24 @@ type seat struct {
 	vacancy *time.Timer
 }
 
-func (d *Door) newSeat(c *client, name string, hello protocol.Hello, enrolled *store.Enrolment) *seat {
-	kit := d.kits.of(hello.Robot, enrolled)
+func (d *Door) newSeat(c *client, name string, hello protocol.Hello) *seat {
+	body := d.kits.bodyOf(hello.Robot)
 	agreed := slices.DeleteFunc(hello.Features, func(f protocol.Feature) bool {
 		return f != protocol.FeatureResume && (f != protocol.FeatureSpeech || d.Speech == nil) && d.Extensions[f] == nil
 	})
 	slices.Sort(agreed)
-	s := &seat{door: d, profile: &kit.profile}
-	if enrolled != nil {
-		s.enrolment = &enrolment{c.pass.credential, enrolled.Profile}
-	}
+	s := &seat{door: d, credential: c.pass.credential}
 	s.robot = &fleet.Robot{
 		Name:         name,
 		Identity:     c.pass.identity,
 		Conversation: c.pass.identity.Conversation(config.RobotChannel, name),
-		About:        kit.about,
+		About:        body.about,
 		Features:     slices.Clone(slices.Compact(agreed)),
-		Tools:        kit.tools,
-		Allow:        kit.profile.Allow,
+		Tools:        body.tools,
 		Link:         s,
 		Client:       s,
 	}
+	s.kit.Store(d.kits.of(outfit{body, d.Settings(s.robot)}))
 	if s.robot.Has(protocol.FeatureResume) {
 		s.stream, s.ticket = resume.New(), rand.Text()
 	}
@@ -89,13 +83,13 @@ func (d *Door) admit(c *client, fresh *seat, from *protocol.Resume) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	old := d.seats[fresh.robot.Conversation]
-	if old == nil && fresh.enrolment == nil && d.shared >= d.settings.Session.MaxSessions {
+	if old == nil && fresh.credential == "" && d.shared >= d.settings.Session.MaxSessions {
 		return false
 	}
 	d.waiting[c.pass.shown]--
 	if old != nil {
 		old.conn.Load().Close(protocol.CloseReplaced.Code, protocol.CloseReplaced.Reason)
-		if old.stream != nil && from != nil && from.ID == old.ticket && reflect.DeepEqual(old.enrolment, fresh.enrolment) && old.stream.CanResume(from.Received) {
+		if old.stream != nil && from != nil && from.ID == old.ticket && old.credential == fresh.credential && old.stream.CanResume(from.Received) {
 			old.vacate()
 			old.take(c, from.Received)
 			d.Fleet.Resume(old.robot)
@@ -104,7 +98,7 @@ func (d *Door) admit(c *client, fresh *seat, from *protocol.Resume) bool {
 		d.unseat(old)
 	}
 	d.seats[fresh.robot.Conversation] = fresh
-	if fresh.enrolment == nil {
+	if fresh.credential == "" {
 		d.shared++
 	}
 	fresh.take(c, 0)
@@ -122,6 +116,7 @@ func (s *seat) take(c *client, received uint64) {
 	c.seat = s
 	s.conn.Store(c.conn)
 	s.welcome()
+	s.settle(true)
 	if s.stream != nil {
 		s.stream.Attach(c.conn, received)
 	}
@@ -159,7 +154,7 @@ func (s *seat) heldBy(conn *socket.Conn) bool {
 // unseat ends a seat, and the run that nobody now hears.
 func (d *Door) unseat(s *seat) {
 	delete(d.seats, s.robot.Conversation)
-	if s.enrolment == nil {
+	if s.credential == "" {
 		d.shared--
 	}
 	s.endVacancy()

@@ -25,6 +25,7 @@ import (
 	"github.com/reachylink/reachy-link/relay/fleet"
 	"github.com/reachylink/reachy-link/relay/store/storetest"
 	"github.com/reachylink/reachy-link/relay/turn"
+	"github.com/reachylink/reachy-link/relay/venue"
 )
 
 // A relay is the door with the real core behind it, in memory and on fake time.
@@ -54,7 +55,11 @@ func withRelay(t *testing.T, channel string, test func(*testing.T, *relay)) {
 			return nil
 		}}
 		logger, store := log.New(io.Discard), storetest.New(t)
-		r.Door = robot.New(cfg, robot.Core{Runtime: r, Engine: turn.New(store, logger), Fleet: new(fleet.Fleet), Store: store, Log: logger})
+		settings := venue.NewBook(cfg.Channel(), venue.Sheet{}, venue.Sheet{}).For(venue.Place{})
+		r.Door = robot.New(cfg, robot.Core{
+			Runtime: r, Engine: turn.New(store, logger), Fleet: new(fleet.Fleet), Store: store, Log: logger,
+			Settings: func(*fleet.Robot) *venue.Resolved { return settings },
+		})
 		server := &http.Server{Handler: r.Door}
 		go func() { _ = server.Serve(r.listener) }()
 		defer func() {

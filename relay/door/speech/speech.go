@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path/filepath"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -33,6 +35,9 @@ const (
 
 // A Door is an http.Handler for the paths below protocol.SpeechPath.
 type Door struct {
+	// Voice returns the voice of a robot's persona, or "". It may be nil.
+	Voice func(identity auth.Identity, name string) string
+
 	settings    config.Speech
 	transcriber speech.Transcriber
 	synthesizer speech.Synthesizer
@@ -64,7 +69,7 @@ func (d *Door) Offer(to auth.Identity) *protocol.SpeechOffer {
 }
 
 func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var serve func(http.ResponseWriter, *http.Request)
+	var serve func(http.ResponseWriter, *http.Request, auth.Identity)
 	switch {
 	case r.URL.Path == speech.TranscriptionPath && d.transcriber != nil:
 		serve = d.transcribe
@@ -90,11 +95,11 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		defer done()
 		r.Body = http.MaxBytesReader(w, r.Body, MaxUpload)
-		serve(w, r)
+		serve(w, r, identity)
 	}
 }
 
-func (d *Door) transcribe(w http.ResponseWriter, r *http.Request) {
+func (d *Door) transcribe(w http.ResponseWriter, r *http.Request, _ auth.Identity) {
 	sound, err := readSound(r)
 	language, unknown := languageOf(r.PostFormValue("language"), d.settings.Languages.Hint())
 	if err = cmp.Or(err, unknown); err != nil {
@@ -129,7 +134,7 @@ func readSound(r *http.Request) (sound []int16, err error) {
 }
 
 // synthesize uses the owner's model and voices, whatever the request names.
-func (d *Door) synthesize(w http.ResponseWriter, r *http.Request) {
+func (d *Door) synthesize(w http.ResponseWriter, r *http.Request, identity auth.Identity) {
 	request, err := readText(r.Body)
 	language, unknown := languageOf(r.Header.Get("Content-Language"), d.settings.Languages.Of(request.Input))
 	if err = cmp.Or(err, unknown); err != nil {
@@ -138,7 +143,7 @@ func (d *Door) synthesize(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "audio/wav")
 	data, begun := pcm.StreamHeader(), false
-	err = d.synthesizer.Synthesize(r.Context(), request.Input, language, func(samples []int16) error {
+	err = d.speakerFor(identity, r.UserAgent()).Synthesize(r.Context(), request.Input, language, func(samples []int16) error {
 		data = pcm.AppendBytes(data, samples)
 		_, err := w.Write(data)
 		data, begun = data[:0], true
@@ -151,6 +156,21 @@ func (d *Door) synthesize(w http.ResponseWriter, r *http.Request) {
 	} else {
 		panic(http.ErrAbortHandler) // so that half a phrase does not pass for a whole one
 	}
+}
+
+// speakerFor puts a persona's voice in place of the usual one. For Piper that is a file beside it.
+func (d *Door) speakerFor(identity auth.Identity, name string) speech.Synthesizer {
+	if d.Voice == nil {
+		return d.synthesizer
+	}
+	own, voice := d.settings.Config, d.Voice(identity, cmp.Or(identity.ID, name))
+	if voice == "" {
+		return d.synthesizer
+	} else if own.Synthesis.Program == speech.Piper {
+		voice = filepath.Join(filepath.Dir(own.Synthesis.Voice), strings.TrimSuffix(voice, ".onnx")+".onnx")
+	}
+	own.Synthesis.Voice = voice
+	return own.Synthesizer()
 }
 
 func readText(body io.Reader) (request speech.SynthesisRequest, err error) {
