@@ -33,6 +33,7 @@ func TestGateway(t *testing.T) {
 		mainjob.Run(t, m, w.use(t, m))
 	})
 	t.Run("Settings", w.settings)
+	t.Run("Venue", w.venue)
 	t.Run("Shell", w.shell)
 	t.Run("UnsafeAgent", w.unsafeAgent)
 	t.Run("Remedies", w.remedies)

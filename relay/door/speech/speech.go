@@ -143,12 +143,18 @@ func (d *Door) synthesize(w http.ResponseWriter, r *http.Request, identity auth.
 	}
 	w.Header().Set("Content-Type", "audio/wav")
 	data, begun := pcm.StreamHeader(), false
-	err = d.speakerFor(identity, r.UserAgent()).Synthesize(r.Context(), request.Input, language, func(samples []int16) error {
+	sink := func(samples []int16) error {
 		data = pcm.AppendBytes(data, samples)
 		_, err := w.Write(data)
 		data, begun = data[:0], true
 		return cmp.Or(err, http.NewResponseController(w).Flush())
-	})
+	}
+	for _, speaker := range d.speakers(identity, r.UserAgent()) {
+		if err = speaker.Synthesize(r.Context(), request.Input, language, sink); err == nil || begun {
+			break
+		}
+		d.report(r, "synthesis", err)
+	}
 	if err == nil {
 		_, _ = w.Write(data) // the header, if there was no sound
 	} else if message := d.report(r, "synthesis", err); !begun {
@@ -158,19 +164,21 @@ func (d *Door) synthesize(w http.ResponseWriter, r *http.Request, identity auth.
 	}
 }
 
-// speakerFor puts a persona's voice in place of the usual one. For Piper that is a file beside it.
-func (d *Door) speakerFor(identity auth.Identity, name string) speech.Synthesizer {
+// speakers returns a persona's voice and then the usual one, so that a misspelt voice silences no robot.
+// For Piper a voice is a file beside the usual one.
+func (d *Door) speakers(identity auth.Identity, name string) []speech.Synthesizer {
+	usual := []speech.Synthesizer{d.synthesizer}
 	if d.Voice == nil {
-		return d.synthesizer
+		return usual
 	}
 	own, voice := d.settings.Config, d.Voice(identity, cmp.Or(identity.ID, name))
 	if voice == "" {
-		return d.synthesizer
+		return usual
 	} else if own.Synthesis.Program == speech.Piper {
 		voice = filepath.Join(filepath.Dir(own.Synthesis.Voice), strings.TrimSuffix(voice, ".onnx")+".onnx")
 	}
 	own.Synthesis.Voice = voice
-	return own.Synthesizer()
+	return []speech.Synthesizer{own.Synthesizer(), d.synthesizer}
 }
 
 func readText(body io.Reader) (request speech.SynthesisRequest, err error) {
