@@ -78,7 +78,7 @@ func review(t *testing.T, page *browser.Page, name string) {
 		if over := browser.Eval[int](page, "document.documentElement.scrollWidth - innerWidth"); over > 0 {
 			t.Errorf("%s is %d pixels too wide for %d", name, over, size[0])
 		}
-		if nameless := browser.Eval[[]string](page, `[...document.querySelectorAll("a, button, input, select")]
+		if nameless := browser.Eval[[]string](page, `[...document.querySelectorAll("a, button, input, select, textarea")]
 			.filter((e) => e.checkVisibility() && !(e.ariaLabel || e.innerText.trim() || e.labels?.length)).map((e) => e.outerHTML)`); len(nameless) > 0 {
 			t.Errorf("on %s these have no name: %q", name, nameless)
 		}

@@ -6,6 +6,8 @@ import { access, call } from "./api.js";
 import { button, field, fill, form, h, sentence } from "./dom.js";
 import { fleetPage } from "./fleet.js";
 import { robotPage } from "./robot.js";
+import { settingsPage } from "./settings.js";
+import { usagePage } from "./usage.js";
 
 /** @type {Session | undefined} */
 let session;
@@ -66,25 +68,25 @@ function showPage() {
   const { name, role } = session.account;
   /** @type {Context} */
   const context = { session, signal: leaving.signal, operates: role !== "viewer", administers: role === "admin" };
-  const [, section, robot] = location.hash.split("/");
-  const onAccess = section === "access" && context.administers;
+  const [, section, first, second] = location.hash.split("/");
+  const sections = ["usage", ...(context.administers ? ["settings", "access"] : [])];
+  const current = sections.includes(section) ? section : "";
+  /** @param {string} name */
+  const link = (name) => h("a", { href: `#/${name}`, "aria-current": name === current && "page" }, sentence(name || "fleet"));
   const header = h(
     "header",
     "top",
     h("a", { class: "brand", href: "#/", "aria-label": "Reachy Link" }, logo(), h("span", {}, "Reachy Link")),
-    h(
-      "nav",
-      {},
-      h("a", { href: "#/", "aria-current": !onAccess && "page" }, "Fleet"),
-      context.administers && h("a", { href: "#/access", "aria-current": onAccess && "page" }, "Access"),
-    ),
+    h("nav", {}, link(""), ...sections.map(link)),
     h("span", "who", name, name !== role && h("span", "tag", role)),
     button("quiet", signOut, "Sign out"),
   );
   const main = h("main", { tabindex: -1 });
   fill(document.body, header, main);
-  if (onAccess) accessPage(main, context);
-  else if (section === "robots" && robot) robotPage(main, context, robot);
+  if (current === "access") accessPage(main, context);
+  else if (current === "settings") settingsPage(main, context, first, second);
+  else if (current === "usage") usagePage(main, context);
+  else if (section === "robots" && first) robotPage(main, context, first);
   else fleetPage(main, context);
   main.focus({ preventScroll: true });
   scrollTo(0, 0);

@@ -155,6 +155,7 @@ function heading(robot) {
       ].filter(Boolean);
       refresh(facts, known, () => [
         known.join(" · "),
+        robot.administers && h("a", { class: "link", href: `#/settings/robots/${robot.id}` }, "Settings"),
         robot.administers && button("link", () => regroup(groups), "Groups"),
         robot.administers && detail.enrolled && button("link", () => revokeRobot(detail), "Revoke"),
         robot.administers && !detail.enrolled && detail.state === "offline" && button("link", forget, "Forget"),

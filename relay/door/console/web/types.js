@@ -56,6 +56,10 @@
  *   {type: "entry", entry: Entry} | {type: "pose", pose: Pose} | {type: "error", error: string}} FeedEvent
  * @typedef {{robot: string, status: string, message?: string, result?: Record<string, unknown>, image?: {mimeType: string, data: string}}} Outcome
  *
+ * @typedef {{in: string, scope?: string, persona?: string}} Source
+ * @typedef {{scope: string, settings: {key: string, value: unknown, from: Source, caveat?: string}[], own?: string[]}} Explanation
+ * @typedef {{name: string, in: "built-in" | "file" | "console", values: Record<string, unknown>}} Persona
+ *
  * @typedef {object} Context What a page is given.
  * @property {Session} session
  * @property {AbortSignal} signal Fires when the page is left.
