@@ -72,7 +72,8 @@ function showPage() {
   const sections = ["usage", ...(context.administers ? ["settings", "access"] : [])];
   const current = sections.includes(section) ? section : "";
   /** @param {string} name */
-  const link = (name) => h("a", { href: `#/${name}`, "aria-current": name === current && "page" }, sentence(name || "fleet"));
+  const link = (name) =>
+    h("a", { href: `#/${name}`, "aria-current": name === current && "page" }, sentence(name || "fleet"));
   const header = h(
     "header",
     "top",

@@ -58,7 +58,9 @@ export function personaEditor(content, personas, chosen, changed) {
     "stack",
     save,
     field("Name", name),
-    ...parts.map(({ key, input }) => h("div", "setting", field(key.label, input), key.hint && h("small", {}, key.hint))),
+    ...parts.map(({ key, input }) =>
+      h("div", "setting", field(key.label, input), key.hint && h("small", {}, key.hint)),
+    ),
     h("div", "actions", persona?.in === "console" && button("", remove, "Delete"), h("button", "primary", "Save")),
   );
   const about = h("p", "muted", persona ? origins[persona.in] : "Choose it for a robot or a group once it is saved.");

@@ -155,7 +155,10 @@ async function editor(content, heading, path, personas, changed) {
         const input = control(name === "persona" ? { ...key, choices: personaChoices } : key, value);
         const [was, source] = [input.value, h("small", own.includes(name) ? "source own" : "source")];
         input.name = name;
-        input.addEventListener("focus", () => was === hiddenSecret && input instanceof HTMLInputElement && input.select());
+        input.addEventListener(
+          "focus",
+          () => was === hiddenSecret && input instanceof HTMLInputElement && input.select(),
+        );
         input.addEventListener("input", () => {
           if (input.value === was) delete edits[name];
           else edits[name] = input.value;
@@ -170,9 +173,17 @@ async function editor(content, heading, path, personas, changed) {
         if (own.includes(name)) fill(source, "Set here", button("link", inherit, "Inherit"));
         else fill(source, origin(from));
         const hint = key.hint && h("small", {}, key.hint);
-        return h("div", key.lines ? "setting wide" : "setting", field(key.label, input), source, hint, caveat && h("small", "caveat", caveat));
+        return h(
+          "div",
+          key.lines ? "setting wide" : "setting",
+          field(key.label, input),
+          source,
+          hint,
+          caveat && h("small", "caveat", caveat),
+        );
       });
-      const tools = section === "Alerts" && rows.get("webhook")?.value ? [button("small", testAlert, "Send a test")] : [];
+      const tools =
+        section === "Alerts" && rows.get("webhook")?.value ? [button("small", testAlert, "Send a test")] : [];
       return card(section, tools, h("div", "settings", ...fields));
     });
     const order = h("p", "muted", "A robot’s own value wins over its groups’, and theirs over that for all robots.");

@@ -30,7 +30,8 @@ export function usagePage(main, { signal }) {
       /** @type {[{incidents: Incident[], failure?: string}, Usage[]]} */
       const [told, robots] = await Promise.all([call("GET", "/alerts"), call("GET", `/usage?limit=${days}`)]);
       refresh(alerts, told, () => [
-        told.failure && h("div", "banner grave", icon("warning"), h("p", {}, `Alerts cannot be sent to ${told.failure}.`)),
+        told.failure &&
+          h("div", "banner grave", icon("warning"), h("p", {}, `Alerts cannot be sent to ${told.failure}.`)),
         incidentTable(told.incidents),
       ]);
       refresh(usage, robots, () => usageTable(robots));
@@ -50,7 +51,14 @@ function incidentTable(incidents) {
       const { kind, detail, since, ended } = incident;
       const pill = h("span", { class: "pill", "data-state": ended ? "idle" : "stopped" }, ended ? "Over" : "Open");
       const what = [sentence(kind === "budget" ? "out of budget" : kind), detail && h("small", {}, detail)];
-      return h("tr", {}, h("td", {}, robotLink(incident)), h("td", {}, ...what), h("td", {}, moment(since)), h("td", {}, pill));
+      return h(
+        "tr",
+        {},
+        h("td", {}, robotLink(incident)),
+        h("td", {}, ...what),
+        h("td", {}, moment(since)),
+        h("td", {}, pill),
+      );
     });
   return table(["Robot", "Trouble", "Since", "State"], h("tbody", {}, ...rows));
 }
@@ -58,7 +66,7 @@ function incidentTable(incidents) {
 /** @param {Usage[]} robots */
 function usageTable(robots) {
   if (robots.length === 0) return [h("p", "muted", "No robot has connected yet.")];
-  const last = Date.parse(robots.reduce((latest, { today }) => (today > latest ? today : latest), ""));
+  const last = robots.reduce((latest, { today }) => Math.max(latest, Date.parse(today)), 0);
   const dates = Array.from({ length: days }, (_, i) => new Date(last - i * 86_400_000));
   const rows = robots.slice(0, maxRows).map((robot) => {
     const cells = dates.map((date) => {
@@ -77,6 +85,7 @@ function usageTable(robots) {
   });
   return [
     table(["Robot", ...dates.map((date) => weekday.format(date))], h("tbody", {}, ...rows)),
-    robots.length > maxRows && h("p", "foot", `These are the first ${maxRows}. reachy-relay robots usage lists them all.`),
+    robots.length > maxRows &&
+      h("p", "foot", `These are the first ${maxRows}. reachy-relay robots usage lists them all.`),
   ];
 }
