@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -66,7 +67,9 @@ func (g *gallery) synthesize(w http.ResponseWriter, r *http.Request) {
 	var request speech.SynthesisRequest
 	_ = json.NewDecoder(r.Body).Decode(&request) // an empty one fails the test
 	g.mu.Lock()
-	g.spoken = append(g.spoken, request.Voice+": "+request.Input)
+	if !strings.Contains(request.Input, "reach my server") { // which the edge has made in advance, and only keeps
+		g.spoken = append(g.spoken, request.Voice+": "+request.Input)
+	}
 	g.mu.Unlock()
 	_, _ = w.Write(pcm.WAV(sentence))
 }
@@ -74,7 +77,7 @@ func (g *gallery) synthesize(w http.ResponseWriter, r *http.Request) {
 func (g *gallery) switchOn() {
 	c := config.Default()
 	c.Relay, c.Token = "ws://"+robotsAddress+"/desktop-robot", "shared"
-	c.StateDir, c.Gestures, c.RecordedMoves = settings.Path(g.state), settings.Path(g.state), ""
+	c.StateDir, c.Gestures, c.RecordedMoves = settings.Path(g.state), settings.Path(g.TempDir()), ""
 	c.Voice.EchoCancellation = new(true)
 	g.body, g.room = sim.New(), voicetest.NewRoom()
 	ctx, cancel := context.WithCancel(context.Background())

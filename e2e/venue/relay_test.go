@@ -25,7 +25,7 @@ func TestSettingsChangeWithNoRestartAndSayWhereTheyComeFrom(t *testing.T) {
 		time.Sleep(3 * time.Second)
 		s.write(`{"@gallery": {maxVolme: 90}}`)
 		time.Sleep(3 * time.Second)
-		s.has(s.call("GET", "/settings", ""), "not in effect", "the nearest is maxVolume")
+		s.has(s.call("GET", "/settings", ""), "is not in effect", "the nearest is maxVolume")
 		edge.say("Hello")
 		var volumes []int
 		for _, rules := range edge.rules {

@@ -32,7 +32,15 @@ export function personaEditor(content, personas, chosen, changed) {
     const shape = { ...key, lines: key.lines && key.lines * 2, example: key.example ?? (key.lines ? "" : "*") };
     return { part, key, input: control(shape, persona?.values[part]) };
   });
-  const values = () => Object.fromEntries(parts.map(({ part, input }) => [part, input.value.trim() || null]));
+  // What is untouched stays as it was, since an empty list of tools is not the same as no list.
+  const typed = parts.map(({ input }) => input.value);
+  const values = () =>
+    Object.fromEntries(
+      parts.map(({ part, input }, i) => [
+        part,
+        input.value === typed[i] ? (persona?.values[part] ?? null) : input.value.trim() || null,
+      ]),
+    );
 
   /** @param {string} next */
   async function show(next) {
