@@ -32,7 +32,7 @@ func TestChatHasTheDocumentedDefaults(t *testing.T) {
 	    "maxWsBufferedAmountBytes": 16777216, "dropNonEssentialWhenBufferedOverBytes": 8388608,
 	    "inboundRateLimit": {"maxPerMinute": 600, "burst": 60}
 	  }`))
-	if !reflect.DeepEqual(bare, spelt) || len(bare.Warnings) > 0 {
+	if spelt.File = bare.File; !reflect.DeepEqual(bare, spelt) || len(bare.Warnings) > 0 {
 		t.Errorf("\n%+v\n%+v\n%q", bare.Channels.Chat, spelt.Channels.Chat, bare.Warnings)
 	}
 }

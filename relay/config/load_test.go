@@ -50,7 +50,7 @@ func TestNoFileGivesTheDocumentedDefaults(t *testing.T) {
 	  },
 	  "plugins": { "entries": { "desktop-robot": { "enabled": true } } },
 	}`)
-	if !reflect.DeepEqual(bare, spelt) || bare.Relay.Runtime.Kind != Offline {
+	if spelt.File = bare.File; !reflect.DeepEqual(bare, spelt) || bare.Relay.Runtime.Kind != Offline {
 		t.Errorf("\n%+v\n%+v", bare.Channels, spelt.Channels)
 	}
 	if _, err := Load("missing.json5", nil); err == nil {
