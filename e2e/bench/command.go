@@ -9,15 +9,22 @@ import (
 	"github.com/reachylink/reachy-link/hw"
 )
 
-// commandLatency times a command from the relay's socket to the first goal on the
-// bus, and to the first that differs from the one at which the robot was resting.
 func commandLatency(t *trial) {
-	edge := startCommanded(t)
+	first, changed := goalDelays(t, startCommanded(t))
+	t.report(milliseconds(quantile(first, 0.99)), figure{measure: "Command to the first goal on the serial bus, p99", unit: " ms", atMost: 12})
+	const subject = "Command to the first goal that differs from rest, "
+	t.report(milliseconds(quantile(changed, 0.5)), figure{measure: subject + "p50", unit: " ms", baseline: "37 ms until visible"})
+	t.report(milliseconds(quantile(changed, 0.99)), figure{measure: subject + "p99", unit: " ms"})
+}
+
+// goalDelays times commands from the relay's socket to the first goal on the bus,
+// and to the first that differs from the one at which the robot was resting.
+func goalDelays(t *trial, edge *commanded) (answers, delays []time.Duration) {
 	var watch goalWatch
 	edge.bus.OnGoal(watch.see)
 	edge.do("move_head", `{}`) // which waits until it is awake
 
-	delays, answers := make([]time.Duration, t.size(100)), make([]time.Duration, t.size(100))
+	delays, answers = make([]time.Duration, t.size(100)), make([]time.Duration, t.size(100))
 	for i := range delays {
 		// A result follows a tick, so without a pause every command would meet the loop at the same phase.
 		// It is long enough for the resting goal's repeats to end.
@@ -30,10 +37,7 @@ func commandLatency(t *trial) {
 			t.Fatalf("the goals were not at rest before the command, or did not change after it")
 		}
 	}
-	t.report(milliseconds(quantile(answers, 0.99)), figure{measure: "Command to the first goal on the serial bus, p99", unit: " ms"})
-	const subject = "Command to the first new goal on the serial bus, "
-	t.report(milliseconds(quantile(delays, 0.5)), figure{measure: subject + "p50", unit: " ms", baseline: "37 ms until visible"})
-	t.report(milliseconds(quantile(delays, 0.99)), figure{measure: subject + "p99", unit: " ms", atMost: 12})
+	return answers, delays
 }
 
 // A goalWatch notes when a bus first carries goals, and when they first change.

@@ -36,6 +36,10 @@ type commanded struct {
 }
 
 func startCommanded(t *trial, args ...string) *commanded {
+	return startCommandedOn(t, rig.StartBus(t), args...)
+}
+
+func startCommandedOn(t *trial, bus *rig.Bus, args ...string) *commanded {
 	dialled := make(chan *websocket.Conn, 1)
 	url := rig.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if conn, err := new(websocket.Upgrader).Upgrade(w, r, nil); err == nil {
@@ -43,7 +47,7 @@ func startCommanded(t *trial, args ...string) *commanded {
 			dialled <- conn
 		}
 	}))
-	e := &commanded{bus: rig.StartBus(t), t: t}
+	e := &commanded{bus: bus, t: t}
 	e.Edge = rig.NewEdge(t, rig.EdgeOptions{Relay: strings.Replace(url, "http", "ws", 1) + "/desktop-robot", Bus: e.bus, Args: args})
 
 	start := time.Now()

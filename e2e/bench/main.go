@@ -38,6 +38,7 @@ var benchmarks = []benchmark{
 	{name: "edge-start", measure: edgeStart},
 	{name: "edge-loop", measure: edgeLoop},
 	{name: "command", measure: commandLatency},
+	{name: "daemon", measure: throughDaemon},
 	{name: "video", measure: videoDelay, needsPeer: true},
 	{name: "viewers", measure: videoViewers, needsPeer: true},
 	{name: "voice", measure: voiceTurns},
