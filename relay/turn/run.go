@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"runtime"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -57,6 +58,7 @@ func (r *run) answer() {
 	if r.after != nil {
 		<-r.after
 	}
+	growStack()
 	err := r.reply()
 
 	s := r.session
@@ -74,6 +76,15 @@ func (r *run) answer() {
 		r.end()
 	}
 	s.advance()
+}
+
+// growStack makes room for a whole reply in one step, while there is little to move.
+// Doubling it three times from deep in a runtime would be a twelfth of a turn's cost.
+//
+//go:noinline
+func growStack() {
+	var room [12 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 func (r *run) reply() error {
