@@ -14,8 +14,11 @@ import (
 	"github.com/charmbracelet/log"
 	"github.com/spf13/pflag"
 
+	"github.com/reachylink/reachy-link/edge/link"
 	"github.com/reachylink/reachy-link/internal/settings"
 )
+
+const longestHeartbeat = settings.Millis(link.DefaultHeartbeat / time.Millisecond)
 
 // DefaultFile is read when no file is named, if it exists.
 const DefaultFile settings.Path = "~/.config/reachy-link/edge.json5"
@@ -57,7 +60,7 @@ type Config struct {
 func Default() Config {
 	return Config{
 		Relay:         "ws://127.0.0.1:18790/desktop-robot",
-		Heartbeat:     4000,
+		Heartbeat:     longestHeartbeat,
 		Backend:       "auto",
 		VideoKilobits: 1200,
 		Camera:        true,
@@ -108,8 +111,8 @@ func (c *Config) finish(dir string, stateDirTyped bool) error {
 	if c.SleepAfter != 0 && (c.SleepAfter < 1000 || c.SleepAfter > 2e9) {
 		errs = append(errs, errors.New("sleepAfterMs must be from 1000 to 2000000000, or 0 to stay awake"))
 	}
-	if c.Heartbeat < 100 || c.Heartbeat > 4000 {
-		errs = append(errs, errors.New("heartbeatMs must be from 100 to 4000"))
+	if c.Heartbeat < 100 || c.Heartbeat > longestHeartbeat {
+		errs = append(errs, fmt.Errorf("heartbeatMs must be from 100 to %d", longestHeartbeat))
 	}
 	if c.KeepPictures < 0 || c.KeepPictures > 10_000 {
 		errs = append(errs, errors.New("keepPictures must be from 0 to 10000"))
