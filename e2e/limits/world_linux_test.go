@@ -114,7 +114,10 @@ func overfeed(t *testing.T, conn *websocket.Conn, limit int, masked bool) string
 
 // repeat writes until it cannot, or the test ends and closes the socket.
 func repeat(conn *websocket.Conn, frame func(i int) protocol.Frame) {
-	for i := 0; i < tries && conn.WriteMessage(websocket.TextMessage, protocol.Encode(frame(i))) == nil; i++ {
+	for i := range tries {
+		if conn.WriteMessage(websocket.TextMessage, protocol.Encode(frame(i))) != nil {
+			return
+		}
 	}
 }
 
