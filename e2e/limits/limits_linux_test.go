@@ -114,6 +114,9 @@ func TestInputPastEachLimitIsRefused(t *testing.T) {
 			}
 		})
 		if !passed {
+			if _, crash, ok := strings.Cut(w.relay.Stderr.String(), "fatal error"); ok {
+				t.Fatalf("the relay crashed%.500s", crash)
+			}
 			call(t, http.MethodGet, w.relay.Console+"/healthz", "", "") // which ends the test if the relay has gone
 		}
 	}

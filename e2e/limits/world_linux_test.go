@@ -23,8 +23,8 @@ import (
 	"github.com/reachylink/reachy-link/protocol"
 )
 
-// memoryCap is in MiB. The Go runtime sets aside about half of it at the start.
-const memoryCap = 160
+// memoryCap is in MiB. It counts what is set aside and never touched, which for a relay is nearly half of it.
+const memoryCap = 256
 
 // tries bounds an attempt that goes on until it is refused.
 const tries = 200_000
