@@ -33,7 +33,7 @@ func robotsCommand() *cobra.Command {
 		Example: `  reachy-relay robots add kitchen
   reachy-relay robots list
   reachy-relay robots groups kitchen downstairs
-  reachy-relay robots profile kitchen --prompt "You are a cook."
+  reachy-relay robots settings kitchen prompt="You are a cook."
   reachy-relay robots say kitchen Dinner is ready.
   reachy-relay robots do kitchen move_head yaw=20
   reachy-relay robots stop @all
