@@ -9,10 +9,9 @@ import (
 )
 
 // The console's settings are one record, so that a change can be checked against all the rest.
-const (
-	sheets       records[venue.Sheet] = "venue"
-	consoleSheet                      = "console"
-)
+const sheets records[venue.Sheet] = "venue"
+
+const consoleSheet = "console"
 
 // Sheet returns the settings and personas that were made in the console.
 func (s *Store) Sheet(ctx context.Context) (venue.Sheet, error) {
