@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"time"
@@ -59,20 +60,28 @@ func measureLatency(t *trial, n int, baseline string, target float64) {
 	relay := rig.StartRelay(t, roomy, rig.OpenAI(t, model.Fixed(stampedReply()...)), rig.Settings{rig.RobotChannel + "streaming.minChunkChars": 1})
 	robots := connectFleet(t, relay, n)
 
+	delays := converse(t, n, func(i int) []time.Duration { return tokenDelays(t, robots[i]) })
+	relay.Kill()
+
+	subject := fmt.Sprintf("Model's chunk to the robot's frame, %s robots, ", number(n))
+	t.report(milliseconds(quantile(delays, 0.5)), figure{measure: subject + "p50", unit: " ms"})
+	t.report(milliseconds(quantile(delays, 0.99)), figure{measure: subject + "p99", unit: " ms", baseline: baseline, atMost: target})
+}
+
+// converse has n clients take their turns, and returns the delays of the timed ones.
+func converse(t *trial, n int, turn func(client int) []time.Duration) []time.Duration {
+	// The benchmark's own collector would pause the model and the robots.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	delays := make([][]time.Duration, n)
 	t.inParallel(n, func(i int) {
 		// People do not all speak at once: the starts are spread over one reply and one token.
 		time.Sleep((tokensPerReply + 1) * tokenInterval * time.Duration(i) / time.Duration(n))
 		for range warmUpTurns + timedTurns {
-			delays[i] = append(delays[i], tokenDelays(t, robots[i])...)
+			delays[i] = append(delays[i], turn(i)...)
 		}
 		delays[i] = delays[i][warmUpTurns*tokensPerReply:]
 	})
-	relay.Kill()
-
-	all, subject := slices.Concat(delays...), fmt.Sprintf("Model's chunk to the robot's frame, %s robots, ", number(n))
-	t.report(milliseconds(quantile(all, 0.5)), figure{measure: subject + "p50", unit: " ms"})
-	t.report(milliseconds(quantile(all, 0.99)), figure{measure: subject + "p99", unit: " ms", baseline: baseline, atMost: target})
+	return slices.Concat(delays...)
 }
 
 // tokenDelays takes one turn and returns each token's age on arrival.

@@ -28,6 +28,7 @@ var benchmarks = []benchmark{
 	{name: "idle", measure: idleMemory},
 	{name: "tls", measure: idleOverTLS},
 	{name: "latency", measure: chunkLatency},
+	{name: "latency-floor", measure: latencyFloor},
 	{name: "operate", measure: operate},
 	{name: "fleet-page", measure: fleetPage, needsPeer: true},
 	{name: "cluster-idle", measure: clusterIdle, needsPeer: true},
@@ -49,11 +50,16 @@ func main() {
 	runs := flag.Int("runs", 3, "how often to measure; the median is printed")
 	tenfold := flag.Bool("tenfold", false, "use ten times the usual size")
 	withPeers := flag.Bool("real", false, "include the benchmarks that need what make test-real installs")
+	copier := flag.String("copy-to", "", "be latency-floor's copier, for the model at this `address`")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: bench [flags] [NAME...]\nnames: %s\n", strings.Join(names(), " "))
 		flag.PrintDefaults()
 	}
 	flag.Parse()
+	if *copier != "" {
+		fmt.Fprintln(os.Stderr, copyTo(*copier))
+		os.Exit(1)
+	}
 	unknown := func(name string) bool { return !slices.Contains(names(), name) }
 	if *runs < 1 || slices.ContainsFunc(flag.Args(), unknown) {
 		flag.Usage()
