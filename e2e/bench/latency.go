@@ -53,7 +53,7 @@ func chunkLatency(t *trial) {
 
 func stampedReply() model.Reply {
 	return slices.Concat(model.Reply{model.Say(emotionTag)},
-		slices.Repeat(model.Reply{model.Pause(tokenInterval), model.SayNow(stampedToken)}, tokensPerReply))
+		slices.Repeat(model.Reply{model.Beat(tokenInterval), model.SayNow(stampedToken)}, tokensPerReply))
 }
 
 func measureLatency(t *trial, n int, baseline string, target float64) {

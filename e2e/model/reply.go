@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -21,6 +22,7 @@ type stream struct {
 	ctx     context.Context
 	w       http.ResponseWriter
 	pace    time.Duration
+	beat    time.Time
 	burst   bool
 	calls   int
 	started bool
@@ -137,6 +139,15 @@ func Burst() Step { return func(s *stream) { s.burst = true } }
 
 // Pause waits for d.
 func Pause(d time.Duration) Step { return func(s *stream) { wait(s, time.After(d)) } }
+
+// Beat waits until d after the reply's last Beat was due, or else after now. Unlike
+// pauses, beats keep their rate when the machine is late, and replies do not drift into step.
+func Beat(d time.Duration) Step {
+	return func(s *stream) {
+		s.beat = cmp.Or(s.beat, time.Now()).Add(d)
+		Pause(time.Until(s.beat))(s)
+	}
+}
 
 // Until waits for gate to be closed.
 func Until(gate <-chan struct{}) Step { return func(s *stream) { wait(s, gate) } }
