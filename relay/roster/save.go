@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reachylink/reachy-link/internal/backoff"
 	"github.com/reachylink/reachy-link/relay/auth"
 	"github.com/reachylink/reachy-link/relay/store"
 )
@@ -26,6 +27,8 @@ const (
 	seenEvery = 15 * time.Minute
 	// writers is how many writes share one commit.
 	writers = 32
+	// At least leastStep writes start together, and the next after stepPause.
+	leastStep, stepPause = 4, 10 * time.Millisecond
 )
 
 // Limits on the robots that are away. One that is enrolled or in a group is never forgotten.
@@ -41,11 +44,11 @@ func (r *Roster) Run(ctx context.Context) {
 	for {
 		select {
 		case <-save:
-			r.save()
+			r.save(ctx)
 		case <-sweep:
 			r.sweep()
 		case <-ctx.Done():
-			r.save()
+			r.save(ctx)
 			return
 		}
 	}
@@ -60,20 +63,26 @@ func (r *Roster) markUnsaved(m *Member) {
 	r.unsaved[m] = struct{}{}
 }
 
-func (r *Roster) save() {
+// save takes its time unless ctx has ended.
+func (r *Roster) save(ctx context.Context) {
 	r.unsavedMu.Lock()
 	members := slices.Collect(maps.Keys(r.unsaved))
 	r.unsaved = nil
 	r.unsavedMu.Unlock()
 	// In the order of their keys, a commit's writes share a few pages.
 	slices.SortFunc(members, func(a, b *Member) int { return strings.Compare(a.id, b.id) })
-	r.write(members, (*Member).save)
+	r.write(ctx, members, (*Member).save)
 }
 
-func (r *Roster) write(members []*Member, write func(*Member) error) {
+// write goes in steps until ctx ends, since hundreds of writes at once would hold up every reply.
+func (r *Roster) write(ctx context.Context, members []*Member, write func(*Member) error) {
 	var group errgroup.Group
 	group.SetLimit(writers)
-	for _, m := range members {
+	step := max(leastStep, len(members)/int(saveEvery/2/stepPause))
+	for i, m := range members {
+		if i > 0 && i%step == 0 {
+			_ = backoff.Sleep(ctx, stepPause)
+		}
 		group.Go(func() error { return write(m) })
 	}
 	if err := group.Wait(); err != nil {
@@ -169,7 +178,7 @@ func (r *Roster) sweep() {
 	if !r.Node.Leads() {
 		return
 	}
-	r.write(expiring, func(m *Member) error { return m.expire(ctx) })
+	r.write(ctx, expiring, func(m *Member) error { return m.expire(ctx) })
 
 	slices.SortFunc(away, func(a, b *Member) int { return seen[b].LastSeen.Compare(seen[a].LastSeen) })
 	var lost []*Member
@@ -178,7 +187,7 @@ func (r *Roster) sweep() {
 			lost = append(lost, m)
 		}
 	}
-	r.write(lost, func(m *Member) error {
+	r.write(ctx, lost, func(m *Member) error {
 		if err := m.Forget(ctx); !errors.Is(err, ErrUnable) { // or it has just come back
 			return err
 		}
