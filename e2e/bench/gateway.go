@@ -21,14 +21,17 @@ import (
 func gatewayOverhead(t *trial) {
 	const reply, warmUp = "Tapped.", 5
 	g := gateway.Start(t, rig.Serve(t, model.Fixed(model.Say(reply)))+"/v1")
-	tap := &tap{gateway: g.URL, marks: [2][]byte{[]byte(`"method":"agent"`), []byte(reply)}}
+	tap := &tap{gateway: g.URL, marks: [moments]mark{
+		settingsAsked: {toGateway, `"method":"config.get"`}, settingsTold: {toRelay, `"configRevisionHash"`},
+		turnAsked: {toGateway, `"method":"agent"`}, textTold: {toRelay, reply},
+	}}
 	relay := rig.StartRelay(t, g.Runtime(), rig.Settings{"relay.runtime.url": strings.Replace(rig.Serve(t, tap), "http", "ws", 1)})
 	robot := rig.Connect(t, relay.URL, robotName(0))
 	for range warmUp {
 		robot.Say(question)
 	}
 
-	var there, back, added, whole []time.Duration
+	var there, back, settings, added, whole []time.Duration
 	for range t.size(20) {
 		time.Sleep(500 * time.Millisecond) // the gateway is still busy with a turn after its last frame
 		tap.reset()
@@ -38,10 +41,11 @@ func gatewayOverhead(t *trial) {
 		heard := time.Now()
 		robot.Reply()
 		seen := tap.reset()
-		up, down := seen[toGateway].Sub(sent), heard.Sub(seen[toRelay])
-		if up < 0 || seen[toRelay].Before(seen[toGateway]) {
+		up, down := seen[turnAsked].Sub(sent), heard.Sub(seen[textTold])
+		if up < 0 || seen[settingsTold].Before(sent) || seen[textTold].Before(seen[turnAsked]) {
 			t.Fatalf("the tap missed the turn's request or its text")
 		}
+		settings = append(settings, seen[settingsTold].Sub(seen[settingsAsked]))
 		there, back, added, whole = append(there, up), append(back, down), append(added, up+down), append(whole, heard.Sub(sent))
 	}
 	report := func(samples []time.Duration, f figure) {
@@ -50,6 +54,7 @@ func gatewayOverhead(t *trial) {
 	}
 	report(added, figure{measure: "Time added to a real OpenClaw turn by the relay", atMost: 2})
 	report(there, figure{measure: "Of that, robot's message to the gateway's request"})
+	report(settings, figure{measure: "Within that, the gateway's own time to tell its settings"})
 	report(back, figure{measure: "Of that, gateway's text to the robot's frame"})
 	report(whole, figure{measure: "Message to first text through a real OpenClaw", baseline: "152 ms at the gateway's socket"})
 }
@@ -60,13 +65,27 @@ const (
 	toRelay
 )
 
-// A tap passes a relay's sockets on to a gateway, and notes when each direction first carries its mark.
+// The moments of a turn that a tap notes.
+const (
+	settingsAsked = iota
+	settingsTold
+	turnAsked
+	textTold
+	moments
+)
+
+type mark struct {
+	direction int
+	text      string
+}
+
+// A tap passes a relay's sockets on to a gateway, and notes when they first carry each mark.
 type tap struct {
 	gateway string
-	marks   [2][]byte
+	marks   [moments]mark
 
 	mu   sync.Mutex
-	seen [2]time.Time
+	seen [moments]time.Time
 }
 
 func (p *tap) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -90,8 +109,10 @@ func (p *tap) pass(direction int, from, to *websocket.Conn) {
 			return
 		}
 		p.mu.Lock()
-		if p.seen[direction].IsZero() && bytes.Contains(data, p.marks[direction]) {
-			p.seen[direction] = time.Now()
+		for i, m := range p.marks {
+			if m.direction == direction && p.seen[i].IsZero() && bytes.Contains(data, []byte(m.text)) {
+				p.seen[i] = time.Now()
+			}
 		}
 		p.mu.Unlock()
 		if to.WriteMessage(kind, data) != nil {
@@ -101,7 +122,7 @@ func (p *tap) pass(direction int, from, to *websocket.Conn) {
 }
 
 // reset returns when the marks passed since the last reset.
-func (p *tap) reset() (seen [2]time.Time) {
+func (p *tap) reset() (seen [moments]time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	seen, p.seen = p.seen, seen
