@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
+
+	"github.com/reachylink/reachy-link/internal/stack"
 )
 
 // Attend is Serve in the background, for an accepted connection that may be idle for
@@ -18,6 +20,7 @@ func (c *Conn) Attend(handle Handler, ended func(error)) {
 	s.wake = func() {
 		_, err := c.input.Peek(1)
 		if c.between = true; err == nil {
+			stack.Grow()
 			err = c.receive(handle)
 		}
 		if err == nil {

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"runtime"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/reachylink/reachy-link/internal/stack"
 	"github.com/reachylink/reachy-link/protocol"
 	"github.com/reachylink/reachy-link/relay/agent"
 )
@@ -58,7 +58,7 @@ func (r *run) answer() {
 	if r.after != nil {
 		<-r.after
 	}
-	growStack()
+	stack.Grow()
 	err := r.reply()
 
 	s := r.session
@@ -76,15 +76,6 @@ func (r *run) answer() {
 		r.end()
 	}
 	s.advance()
-}
-
-// growStack makes room for a whole reply in one step, while there is little to move.
-// Doubling it three times from deep in a runtime would be a twelfth of a turn's cost.
-//
-//go:noinline
-func growStack() {
-	var room [12 << 10]byte
-	runtime.KeepAlive(&room)
 }
 
 func (r *run) reply() error {
