@@ -2,10 +2,10 @@ package relay
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/reachylink/reachy-link/internal/control"
 	"github.com/reachylink/reachy-link/relay/auth"
-	"github.com/reachylink/reachy-link/relay/config"
 	"github.com/reachylink/reachy-link/relay/door/api"
 	"github.com/reachylink/reachy-link/relay/store"
 )
@@ -51,7 +51,7 @@ var LinkOperator = Operation[string, string]{
 	},
 }
 
-// LocalAPI returns a client of the relay that runs in cfg's state folder.
-func LocalAPI(cfg *config.Config) *api.Client {
-	return &api.Client{URL: "http://relay", Transport: control.Transport(cfg.StatePath(controlFile))}
+// LocalAPI returns a client of the relay that runs in a state folder.
+func LocalAPI(stateDir string) *api.Client {
+	return &api.Client{URL: "http://relay", Transport: control.Transport(filepath.Join(stateDir, controlFile))}
 }

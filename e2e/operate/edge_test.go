@@ -42,4 +42,10 @@ func TestARemoteStopOutlastsARestartOfTheEdge(t *testing.T) {
 	expect(call("GET", "/diagnostics", ""), "Connected")
 	expect(call("POST", "/clear-stop", ""), success)
 	expect(call("POST", "/commands", move), success)
+
+	// The command line's stop does not need the relay's variables.
+	relay.Configure(rig.Settings{"relay.runtime.token": "${ONLY_THE_RELAY_HAS_THIS}"})
+	output, _ := relay.Subcommand("robots", "stop", "@all").Run()
+	expect(output, "kitchen: ")
+	await(`"state":"stopped"`)
 }

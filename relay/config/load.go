@@ -22,20 +22,12 @@ const DefaultFile settings.Path = "~/.config/reachy-link/relay.json5"
 // Load reads the settings from flags, which may be nil, the environment and the
 // file at path. An empty path means $REACHY_CONFIG, else DefaultFile.
 func Load(path string, flags *pflag.FlagSet) (*Config, error) {
-	named := settings.Path(cmp.Or(path, os.Getenv("REACHY_CONFIG")))
-	path, err := cmp.Or(named, DefaultFile).Expand()
-	var tree settings.Tree
-	if err == nil {
-		tree, err = settings.ReadFile(path, "relay", "channels."+RobotChannel, "channels."+ChatChannel)
-	}
-	if named == "" && (path == "" || errors.Is(err, fs.ErrNotExist)) {
-		return FromTree(nil, "", flags)
-	}
-	if _, unread := errors.AsType[*fs.PathError](err); unread {
-		return nil, fmt.Errorf("%w; check --config or REACHY_CONFIG, which name the settings file, or write one with reachy-relay setup", err)
-	}
+	tree, path, err := readFile(path)
 	if err != nil {
 		return nil, err
+	}
+	if path == "" {
+		return FromTree(nil, "", flags)
 	}
 	c, err := FromTree(tree, filepath.Dir(path), flags)
 	if err != nil {
@@ -43,6 +35,50 @@ func Load(path string, flags *pflag.FlagSet) (*Config, error) {
 	}
 	c.File = path
 	return c, nil
+}
+
+// StateDir is Load of relay.stateDir alone, which is all that it takes to reach a running relay. So an
+// emergency stop is not held up by a mistake elsewhere in the file, or by a variable that only the relay has.
+func StateDir(path string, flags *pflag.FlagSet) (string, error) {
+	var only struct {
+		Relay struct {
+			StateDir settings.Path `json:"stateDir" flag:"state-dir"`
+		} `json:"relay" env:"-"`
+	}
+	dir := &only.Relay.StateDir
+	if err := cmp.Or(absolute(flags, "state-dir"), settings.Load(&only, nil, flags)); err != nil {
+		return "", err
+	}
+	tree, path, err := readFile(path)
+	if *dir == "" {
+		*dir, tree = Default().Relay.StateDir, keepNear(tree, "relay")
+		for key := range tree {
+			tree[key] = keepNear(block(tree, key), "stateDir")
+		}
+		if err = cmp.Or(err, settings.Load(&only, tree, nil)); err != nil {
+			return "", fmt.Errorf("%w; --state-dir reaches a running relay without this file", err)
+		}
+	}
+	var f faults
+	f.resolve(dir, filepath.Dir(path))
+	return string(*dir), errors.Join(f...)
+}
+
+// readFile returns the file that Load means by path, and its own path, which is empty if there is none.
+func readFile(path string) (settings.Tree, string, error) {
+	named := settings.Path(cmp.Or(path, os.Getenv("REACHY_CONFIG")))
+	path, err := cmp.Or(named, DefaultFile).Expand()
+	var tree settings.Tree
+	if err == nil {
+		tree, err = settings.ReadFile(path, "relay", "channels."+RobotChannel, "channels."+ChatChannel)
+	}
+	if named == "" && (path == "" || errors.Is(err, fs.ErrNotExist)) {
+		return nil, "", nil
+	}
+	if _, unread := errors.AsType[*fs.PathError](err); unread {
+		err = fmt.Errorf("%w; check --config or REACHY_CONFIG, which name the settings file, or write one with reachy-relay setup", err)
+	}
+	return tree, path, err
 }
 
 // Reload reads the settings anew, from where they came.

@@ -109,3 +109,28 @@ func TestBadSettingsNameTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestTheStateFolderIsFoundWhateverElseIsWrong(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	file := filepath.Join(home, "relay.json5")
+	for _, c := range []struct{ text, variable, want string }{
+		{text: `{ relay: { runtime: { token: "${NOT_SET}" } } }`, want: filepath.Join(home, ".local/state/reachy-link")},
+		{text: `{ Relay: { StateDir: "state", logLevl: 3 } }`, want: filepath.Join(home, "state")},
+		{text: `{ relay: { stateDir: "state" } }`, variable: "~/other", want: filepath.Join(home, "other")},
+		{text: `{ relay: `, variable: "~/other", want: filepath.Join(home, "other")},
+		// A guess could lead to another relay's robots.
+		{text: `{ relay: `},
+		{text: `{ relay: { stateDri: "state" } }`},
+		{text: `{ rellay: { stateDir: "state" } }`},
+		{text: `{ relay: { stateDir: "${NOT_SET}" } }`},
+	} {
+		t.Setenv("REACHY_STATE_DIR", c.variable)
+		if err := os.WriteFile(file, []byte(c.text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := StateDir(file, nil); got != c.want || (err != nil) != (c.want == "") {
+			t.Errorf("%s gave %q, %v; want %q", c.text, got, err, c.want)
+		}
+	}
+}

@@ -93,13 +93,14 @@ func withAPI(run apiRun) func(*cobra.Command, []string) error {
 			}
 			return err
 		}
-		return withConfig(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
-			err := run(cmd, relay.LocalAPI(cfg), args)
-			if errors.Is(err, control.ErrNotRunning) {
-				return fmt.Errorf("no relay is running in %s: start it with reachy-relay serve, or name another with --url", cfg.Relay.StateDir)
-			}
-			return pointTo(err, roster.ErrNotFound, "robots list")
-		})(cmd, args)
+		stateDir, err := config.StateDir(cmd.Flag("config").Value.String(), cmd.Flags())
+		if err != nil {
+			return err
+		}
+		if err = run(cmd, relay.LocalAPI(stateDir), args); errors.Is(err, control.ErrNotRunning) {
+			return fmt.Errorf("no relay is running in %s: start it with reachy-relay serve, or name another with --url", stateDir)
+		}
+		return pointTo(err, roster.ErrNotFound, "robots list")
 	}
 }
 
