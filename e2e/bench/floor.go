@@ -20,7 +20,7 @@ func latencyFloor(t *trial) {
 	self, err := os.Executable()
 	rig.Check(t, err)
 	for _, n := range []int{100, 500} {
-		copier := rig.NewProcess(t, "copier", self, "-copy-to", strings.TrimPrefix(rig.Serve(t, model.Fixed(stampedReply()...)), "http://"))
+		copier := rig.NewProcess(t, "copier", self, "-copy-to", strings.TrimPrefix(rig.Serve(t, model.Fixed(stampedReply(model.Beat)...)), "http://"))
 		copier.Start()
 		copier.Eventually("its address", func() bool { return strings.HasSuffix(copier.Stdout.String(), "\n") })
 		url := "http://" + strings.TrimSpace(copier.Stdout.String())

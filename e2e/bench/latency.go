@@ -44,28 +44,35 @@ func ageOf(t *trial, token string) time.Duration {
 
 func chunkLatency(t *trial) {
 	if t.tenfold {
-		measureLatency(t, 1000, "", 0)
+		measureLatency(t, 1000, model.Beat, figure{})
 		return
 	}
-	measureLatency(t, 100, "1.5 ms, agent in process", 0.7)
-	measureLatency(t, 500, "", 5)
+	measureLatency(t, 100, model.Beat, figure{baseline: "1.5 ms, agent in process", atMost: 0.7})
+	measureLatency(t, 500, model.Beat, figure{atMost: 5})
+	// Pauses that end late together start together, so the tokens come in bursts.
+	measureLatency(t, 100, model.Pause, figure{measure: " in bursts"})
 }
 
-func stampedReply() model.Reply {
+// A pacing spaces a reply's tokens.
+type pacing func(time.Duration) model.Step
+
+func stampedReply(wait pacing) model.Reply {
 	return slices.Concat(model.Reply{model.Say(emotionTag)},
-		slices.Repeat(model.Reply{model.Beat(tokenInterval), model.SayNow(stampedToken)}, tokensPerReply))
+		slices.Repeat(model.Reply{wait(tokenInterval), model.SayNow(stampedToken)}, tokensPerReply))
 }
 
-func measureLatency(t *trial, n int, baseline string, target float64) {
-	relay := rig.StartRelay(t, roomy, rig.OpenAI(t, model.Fixed(stampedReply()...)), rig.Settings{rig.RobotChannel + "streaming.minChunkChars": 1})
+// measureLatency reports tail as the p99, with its measure added to the usual words.
+func measureLatency(t *trial, n int, wait pacing, tail figure) {
+	relay := rig.StartRelay(t, roomy, rig.OpenAI(t, model.Fixed(stampedReply(wait)...)), rig.Settings{rig.RobotChannel + "streaming.minChunkChars": 1})
 	robots := connectFleet(t, relay, n)
 
 	delays := converse(t, n, func(i int) []time.Duration { return tokenDelays(t, robots[i]) })
 	relay.Kill()
 
-	subject := fmt.Sprintf("Model's chunk to the robot's frame, %s robots, ", number(n))
+	subject := fmt.Sprintf("Model's chunk to the robot's frame, %s robots%s, ", number(n), tail.measure)
 	t.report(milliseconds(quantile(delays, 0.5)), figure{measure: subject + "p50", unit: " ms"})
-	t.report(milliseconds(quantile(delays, 0.99)), figure{measure: subject + "p99", unit: " ms", baseline: baseline, atMost: target})
+	tail.measure, tail.unit = subject+"p99", " ms"
+	t.report(milliseconds(quantile(delays, 0.99)), tail)
 }
 
 // converse has n clients take their turns, and returns the delays of the timed ones.

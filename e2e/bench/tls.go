@@ -17,7 +17,7 @@ func idleOverTLS(t *trial) {
 	n := idlers.size
 
 	address := rig.Loopback(rig.FreePort(t))
-	relay := rig.StartRelay(t, roomy, rig.OpenAI(t, model.Fixed(stampedReply()...)), rig.Settings{
+	relay := rig.StartRelay(t, roomy, rig.OpenAI(t, model.Fixed(stampedReply(model.Beat)...)), rig.Settings{
 		"relay.public.address": address, "relay.public.listen": address,
 		rig.RobotChannel + "auth.token": "bench", rig.RobotChannel + "streaming.minChunkChars": 1,
 	})
