@@ -10,9 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// movers share the file's commits.
-const movers = 64
-
 // catchUp moves all that the file holds to Redis, and ends the outage. Each step
 // can be repeated, so a failure or a crash in the middle loses and doubles nothing.
 func (s *Shared) catchUp(ctx context.Context) error {
@@ -26,7 +23,7 @@ func (s *Shared) catchUp(ctx context.Context) error {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(movers)
+	group.SetLimit(writers)
 	for _, it := range items {
 		if ctx.Err() != nil {
 			group.Go(ctx.Err)

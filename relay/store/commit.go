@@ -7,6 +7,9 @@ import (
 	"go.etcd.io/bbolt"
 )
 
+// writers is how many goroutines do a large job, so as to share their commits.
+const writers = 64
+
 // A committer puts all the writes that arrive during one commit into the next.
 // A lone write pays for one sync and waits for nothing, and a crowd shares it.
 // bbolt's own Batch would delay the lone write by its timer.
@@ -22,13 +25,17 @@ type committer struct {
 // in its commit go ahead.
 type write struct {
 	table Table
-	apply func(bucket) error
-	err   error
-	done  chan struct{}
+	// Either may be nil. A commit prunes its logs last: a page that is emptied stays in the
+	// tree until then, and a cursor that steps back onto it finds nothing, or never returns.
+	apply, prune func(bucket) error
+
+	bucket bucket
+	err    error
+	done   chan struct{}
 }
 
-func (c *committer) write(table Table, apply func(bucket) error) error {
-	w := &write{table: table, apply: apply, done: make(chan struct{})}
+func (c *committer) write(w *write) error {
+	w.done = make(chan struct{})
 	c.mu.Lock()
 	c.waiting = append(c.waiting, w)
 	if !c.running {
@@ -58,7 +65,14 @@ func (c *committer) commit(batch []*write) error {
 			if err != nil {
 				return err
 			}
-			w.err = w.apply(bucket{b, name})
+			if w.bucket = (bucket{b, name}); w.apply != nil {
+				w.err = w.apply(w.bucket)
+			}
+		}
+		for _, w := range batch {
+			if w.prune != nil && w.err == nil {
+				w.err = w.prune(w.bucket)
+			}
 		}
 		return nil
 	})

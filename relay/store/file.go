@@ -79,7 +79,7 @@ func (f *File) Scan(_ context.Context, table Table, prefix string, visit func(st
 
 // Update implements [Backend].
 func (f *File) Update(_ context.Context, table Table, key string, change func([]byte) ([]byte, error)) error {
-	return f.commits.write(table, func(b bucket) error {
+	return f.commits.write(&write{table: table, apply: func(b bucket) error {
 		value, err := b.get([]byte(key))
 		if err == nil {
 			value, err = change(value)
@@ -92,22 +92,23 @@ func (f *File) Update(_ context.Context, table Table, key string, change func([]
 		default:
 			return b.put([]byte(key), value)
 		}
-	})
+	}})
 }
 
 // Append implements [Backend].
 func (f *File) Append(_ context.Context, table Table, key string, entry []byte, keep int) error {
-	return f.commits.write(table, func(b bucket) error {
-		log := logPrefix(key)
-		next := uint64(1)
+	log, next := logPrefix(key), uint64(1)
+	return f.commits.write(&write{table: table, apply: func(b bucket) error {
 		if k, _ := log.newest(b.Cursor()); log.holds(k) {
 			next += log.number(k)
 		}
-		if err := b.put(binary.BigEndian.AppendUint64(logPrefix(key), next), entry); err != nil || next <= uint64(keep) {
-			return err
+		return b.put(binary.BigEndian.AppendUint64(logPrefix(key), next), entry)
+	}, prune: func(b bucket) error {
+		if next <= uint64(keep) {
+			return nil
 		}
 		return log.dropThrough(b, next-uint64(keep))
-	})
+	}})
 }
 
 // Tail implements [Backend].
@@ -125,7 +126,7 @@ func (f *File) Tail(_ context.Context, table Table, key string, visit func([]byt
 
 // Drop implements [Backend].
 func (f *File) Drop(_ context.Context, table Table, key string) error {
-	return f.commits.write(table, func(b bucket) error { return logPrefix(key).dropThrough(b, ^uint64(0)) })
+	return f.commits.write(&write{table: table, prune: func(b bucket) error { return logPrefix(key).dropThrough(b, ^uint64(0)) }})
 }
 
 // A prefix starts the keys of one log's entries.
