@@ -44,7 +44,7 @@ func unseal(table, key, sealed []byte) ([]byte, error) {
 	return sealed[:n:n], nil
 }
 
-// guarded runs a transaction, in which bbolt answers a damaged page with a panic or a fault.
+// guarded calls bbolt, which answers a damaged page with a panic or a fault.
 func guarded(transact func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {

@@ -14,6 +14,7 @@ const (
 	pageHeader   = 16 // id, kind, count of elements, count of further pages
 	elementSize  = 16
 	bucketHeader = 16 // root page, or 0 if the page follows here
+	leastPage    = 1 << 10
 	metaSize     = 64 // after the page's header; its last 8 bytes are a checksum
 
 	branchPage, leafPage, freelistPage = 0x01, 0x02, 0x10
@@ -78,7 +79,7 @@ func (in *inspection) latestMeta() (latest []byte) {
 		_, err := in.file.ReadAt(meta, int64(offset+pageHeader))
 		sum.Write(meta[:metaSize-8])
 		size := uint64(native.Uint32(meta[8:]))
-		if err != nil || sum.Sum64() != native.Uint64(meta[metaSize-8:]) || size == 0 || offset != 0 && offset != size {
+		if err != nil || sum.Sum64() != native.Uint64(meta[metaSize-8:]) || size < leastPage || offset != 0 && offset != size {
 			continue
 		}
 		if found++; latest == nil || native.Uint64(meta[48:]) > native.Uint64(latest[48:]) {
