@@ -61,6 +61,7 @@ func (d door) serve(ctx context.Context, network Network, runsEnded <-chan struc
 		ReadTimeout:       requestTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
+		ConnState:         newLobby(lobbyPlaces).follow,
 		ErrorLog:          logger.StandardLog(log.StandardLogOptions{ForceLevel: log.DebugLevel}),
 	}
 	group, ctx := errgroup.WithContext(ctx)
