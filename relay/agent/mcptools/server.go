@@ -153,13 +153,18 @@ func (s *server) transport() mcp.Transport {
 	return &mcp.CommandTransport{Command: command, TerminateDuration: time.Second}
 }
 
-// RoundTrip adds the server's headers. The SDK follows no redirect to another origin.
+// RoundTrip adds the server's headers, and limits its answer. The SDK follows no redirect to another origin.
 func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	for name, value := range s.settings.Headers {
 		request.Header.Set(name, string(value))
 	}
-	return http.DefaultTransport.RoundTrip(request)
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err == nil && (response.StatusCode != http.StatusOK || !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")) {
+		// The SDK limits each event of a stream, and would read any other answer whole.
+		response.Body = http.MaxBytesReader(nil, response.Body, mcp.DefaultMaxEventSize)
+	}
+	return response, err
 }
 
 // chatter logs what a server's program writes to standard error.
