@@ -3,7 +3,6 @@ package relay
 import (
 	"context"
 	"encoding/json"
-	"sync"
 
 	"github.com/reachylink/reachy-link/relay/agent"
 	"github.com/reachylink/reachy-link/relay/cluster"
@@ -32,15 +31,7 @@ func (c *core) keepCluster() (stop func()) {
 			c.robotsDoor.Evict(conversation, moved)
 		}
 	})
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { c.node.Run(ctx) })
-	running.Go(func() { shareRoster(ctx) })
-	running.Go(func() { _ = c.node.AtEachChange(ctx, c.catchUp) })
-	return func() {
-		cancel()
-		running.Wait()
-	}
+	return inBackground(c.node.Run, shareRoster, func(ctx context.Context) { _ = c.node.AtEachChange(ctx, c.catchUp) })
 }
 
 // catchUp looks in the store for what the other relays may have said unheard. It never fails.

@@ -3,7 +3,6 @@ package relay
 import (
 	"context"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/reachylink/reachy-link/internal/version"
@@ -89,12 +88,9 @@ func (c *core) consoleDoor() door {
 
 // keepRoster stores the roster until stop, which belongs after the last robot has left.
 func (c *core) keepRoster() (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { c.roster.Run(ctx) })
+	stopRoster := inBackground(c.roster.Run)
 	return func() {
 		c.api.Close()
-		cancel()
-		running.Wait()
+		stopRoster()
 	}
 }

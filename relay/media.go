@@ -2,7 +2,6 @@ package relay
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -38,9 +37,7 @@ func (c *core) openMedia() (stop func()) {
 		return func() {}
 	}
 	c.log.Info("Listening for video and sound", "udp+tcp", settings.Listen())
-	ctx, cancel := context.WithCancel(context.Background())
-	var resolving sync.WaitGroup
-	resolving.Go(func() {
+	stopResolving := inBackground(func(ctx context.Context) {
 		for failing := false; ; {
 			err := port.Resolve(ctx)
 			if err != nil && !failing && ctx.Err() == nil {
@@ -52,8 +49,7 @@ func (c *core) openMedia() (stop func()) {
 		}
 	})
 	return func() {
-		cancel()
-		resolving.Wait()
+		stopResolving()
 		_ = port.Close() // its viewers have left
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 
 	"github.com/charmbracelet/log"
 	"golang.org/x/sync/errgroup"
@@ -112,6 +113,7 @@ func run(ctx context.Context, cfg *config.Config, logger *log.Logger, network Ne
 		return err
 	}
 
+	defer inBackground(func(ctx context.Context) { c.store.Tend(ctx, c.node.Leads, logger) })()
 	defer c.keepCluster()()
 	defer c.keepRoster()()
 	defer c.keepVenue()()
@@ -129,6 +131,19 @@ func run(ctx context.Context, cfg *config.Config, logger *log.Logger, network Ne
 	close(runsEnded)
 	stopRuntime()
 	return group.Wait()
+}
+
+// inBackground runs jobs until stop is called, which waits for them.
+func inBackground(jobs ...func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	for _, job := range jobs {
+		running.Go(func() { job(ctx) })
+	}
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }
 
 func makeStateDir(cfg *config.Config) error {

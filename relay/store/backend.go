@@ -45,6 +45,7 @@ type Backend interface {
 type Store struct {
 	backend  Backend
 	fleeting *Store // nil in the fleeting one itself
+	inUse    inUse
 }
 
 // New returns a Store that keeps its data in backend.

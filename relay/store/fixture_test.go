@@ -31,7 +31,7 @@ func kindOf[T any](r records[T]) kind { return kind{table: Table(r), value: refl
 var kinds = []kind{
 	kindOf(agendas), kindOf(approvals), kindOf(asides), kindOf(enrolments), kindOf(gatewayMarks), kindOf(gatewayTasks),
 	kindOf(keys), kindOf(operators), kindOf(outboxes), kindOf(requests), kindOf(sightings), kindOf(tasks),
-	kindOf(alerts), kindOf(sheets), kindOf(usages),
+	kindOf(alerts), kindOf(sheets), kindOf(usages), kindOf(lastUses),
 	{auditTable, reflect.TypeFor[AuditEntry](), true},
 	{history, reflect.TypeFor[string](), true},
 	{transcripts, reflect.TypeFor[string](), true},

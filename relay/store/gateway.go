@@ -51,6 +51,7 @@ const asides records[[]Aside] = "asides"
 
 // AddAside keeps an aside, once, for the conversation's next turn.
 func (s *Store) AddAside(ctx context.Context, conversation agent.Conversation, aside Aside) error {
+	s.inUse.add(conversation)
 	return s.changeAsides(ctx, conversation, func(all []Aside) []Aside {
 		if slices.Contains(all, aside) {
 			return all

@@ -15,6 +15,9 @@ const history Table = "history"
 
 // AppendTurn adds one whole turn, in the runtime's own encoding, to a history.
 func (s *Store) AppendTurn(ctx context.Context, conversation agent.Conversation, turn []byte) error {
+	if s.fleeting != nil {
+		s.inUse.add(conversation)
+	}
 	return s.backend.Append(ctx, history, string(conversation), turn, MaxHistoryTurns)
 }
 

@@ -36,6 +36,7 @@ func (s *Store) PostNotice(ctx context.Context, conversation agent.Conversation,
 	if len(notice.Text) > MaxNoticeBytes {
 		return fmt.Errorf("the notice has %d bytes; the limit is %d", len(notice.Text), MaxNoticeBytes)
 	}
+	s.inUse.add(conversation)
 	return outboxes.update(ctx, s, string(conversation), func(box *outbox) (*outbox, error) {
 		switch {
 		case box == nil:

@@ -42,6 +42,7 @@ func (s *Store) Reminders(ctx context.Context, conversation agent.Conversation) 
 // ChangeReminders atomically replaces a conversation's reminders. As for
 // [Backend.Update], change may be called more than once.
 func (s *Store) ChangeReminders(ctx context.Context, conversation agent.Conversation, change func([]Reminder) ([]Reminder, error)) error {
+	s.inUse.add(conversation)
 	return agendas.update(ctx, s, string(conversation), func(agenda *Agenda) (_ *Agenda, err error) {
 		if agenda == nil {
 			agenda = &Agenda{Conversation: conversation}
