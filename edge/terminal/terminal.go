@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"github.com/reachylink/reachy-link/edge/talk"
+	"github.com/reachylink/reachy-link/internal/command"
 	"github.com/reachylink/reachy-link/protocol"
 )
 
@@ -56,7 +56,7 @@ func (t *Terminal) print(text string, endLine bool) {
 	if len(t.unprinted) > maxUnprinted || text == "" && !t.midLine {
 		return
 	}
-	if text = printable(text); !t.midLine {
+	if text = command.Printable(text); !t.midLine {
 		text = "reachy: " + strings.TrimLeft(text, " ")
 	}
 	if t.midLine = !endLine; endLine {
@@ -67,16 +67,6 @@ func (t *Terminal) print(text string, endLine bool) {
 	case t.ready <- struct{}{}:
 	default:
 	}
-}
-
-// printable drops control characters, with which a model's text could command the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
 }
 
 // Run prints until ctx ends.

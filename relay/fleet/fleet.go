@@ -6,8 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/reachylink/reachy-link/relay/agent"
@@ -88,13 +86,6 @@ func (f *Fleet) Find(conversation agent.Conversation) *Robot {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	return f.robots[conversation]
-}
-
-// All returns the connected robots, in no order.
-func (f *Fleet) All() []*Robot {
-	f.mu.RLock()
-	defer f.mu.RUnlock()
-	return slices.DeleteFunc(slices.Collect(maps.Values(f.robots)), func(r *Robot) bool { return r.suspended })
 }
 
 // CallTool implements [agent.Robots].

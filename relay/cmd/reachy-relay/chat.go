@@ -15,11 +15,11 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
-	"unicode"
 
 	"github.com/gorilla/websocket"
 	"github.com/spf13/cobra"
 
+	"github.com/reachylink/reachy-link/internal/command"
 	"github.com/reachylink/reachy-link/internal/socket"
 	"github.com/reachylink/reachy-link/protocol"
 	"github.com/reachylink/reachy-link/protocol/chat"
@@ -186,16 +186,16 @@ func (t *terminal) show(frame chat.Received) {
 	case frame.Type == chat.TypeStream && t.cumulative:
 		t.extend(frame.Content)
 	case frame.Type == chat.TypeStream:
-		fmt.Fprint(t.out, printable(frame.Content))
+		fmt.Fprint(t.out, command.Printable(frame.Content))
 		t.shown += frame.Content
 	case frame.Type == chat.TypeError:
 		t.endLine()
-		fmt.Fprintln(t.errors, "error:", printable(frame.Reason))
+		fmt.Fprintln(t.errors, "error:", command.Printable(frame.Reason))
 		t.waiting, t.failed = false, true
 	case frame.Type != chat.TypeResponse:
 	case !t.welcomed:
 		t.welcomed = true
-		fmt.Fprintln(t.errors, printable(frame.Content))
+		fmt.Fprintln(t.errors, command.Printable(frame.Content))
 	default:
 		t.extend(cmp.Or(frame.Content, " "))
 		t.endLine()
@@ -208,7 +208,7 @@ func (t *terminal) extend(text string) {
 	if !strings.HasPrefix(text, t.shown) {
 		t.endLine()
 	}
-	fmt.Fprint(t.out, printable(text[len(t.shown):]))
+	fmt.Fprint(t.out, command.Printable(text[len(t.shown):]))
 	t.shown = text
 }
 
@@ -217,14 +217,4 @@ func (t *terminal) endLine() {
 		fmt.Fprintln(t.out)
 	}
 	t.shown = ""
-}
-
-// printable keeps a model's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
 }

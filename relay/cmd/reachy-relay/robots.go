@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reachylink/reachy-link/internal/command"
 	"github.com/reachylink/reachy-link/internal/control"
 	"github.com/reachylink/reachy-link/protocol"
 	"github.com/reachylink/reachy-link/protocol/skill"
@@ -166,4 +167,4 @@ func listRobots(cmd *cobra.Command, client *api.Client, args []string) error {
 var breaks = strings.NewReplacer("\n", " ", "\t", " ")
 
 // oneLine keeps what a robot, a model or a user wrote from passing for another line or column.
-func oneLine(text string) string { return breaks.Replace(printable(text)) }
+func oneLine(text string) string { return breaks.Replace(command.Printable(text)) }

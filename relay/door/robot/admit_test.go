@@ -145,7 +145,7 @@ func TestDMPolicy(t *testing.T) {
 		p.expectEcho()
 
 		must(t, r.Store.RevokeApproval(t.Context(), "desktop-robot", "r1"))
-		must(t, r.Engine.Announce(t.Context(), r.Fleet.All()[0].Conversation, agent.Notice{ID: "n", Text: "private"}))
+		must(t, r.Engine.Announce(t.Context(), r.online()[0].Conversation, agent.Notice{ID: "n", Text: "private"}))
 		p.expect()
 	})
 }

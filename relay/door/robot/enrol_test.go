@@ -125,8 +125,8 @@ func TestRevokingEndsTheSessionItsRunAndASocketThatWaits(t *testing.T) {
 		must(t, auth.Robots{Store: r.Store}.Revoke(t.Context(), "kitchen"))
 		r.Recheck("kitchen")
 		live.expect("close 4001")
-		if <-ended; time.Since(start) > 0 || len(r.Fleet.All()) > 0 {
-			t.Errorf("the run ended after %v, and the fleet has %d", time.Since(start), len(r.Fleet.All()))
+		if <-ended; time.Since(start) > 0 || len(r.online()) > 0 {
+			t.Errorf("the run ended after %v, and the fleet has %d", time.Since(start), len(r.online()))
 		}
 		waiting.send(`{"type":"hello"}`)
 		waiting.expect("close 4001")

@@ -79,7 +79,7 @@ func (rec recording) replay(t *testing.T, r *relay) {
 		case step.TaskEnds != nil:
 			end := step.TaskEnds
 			notice := agent.Notice{ID: end.TaskRunID, TaskID: end.TaskRunID, Outcome: agent.Outcome(end.Outcome), Text: end.Result}
-			must(t, r.Engine.Announce(t.Context(), r.Fleet.All()[0].Conversation, notice))
+			must(t, r.Engine.Announce(t.Context(), r.online()[0].Conversation, notice))
 		case step.Dir == "s2c":
 			want := step.Frame
 			if want == nil {

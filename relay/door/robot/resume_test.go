@@ -55,7 +55,7 @@ func TestARunAndItsCommandGoOnOverADrop(t *testing.T) {
 		p.expect("state processing", "stream_start", "stream_delta One.")
 		p.cut()
 		time.Sleep(20 * time.Second)
-		if len(r.Fleet.All()) != 0 {
+		if len(r.online()) != 0 {
 			t.Error("a robot with no link counts as online")
 		}
 
@@ -69,8 +69,8 @@ func TestARunAndItsCommandGoOnOverADrop(t *testing.T) {
 		p.send(message)
 		p.send(`{"type":"robot_result","commandId":%q,"result":{"ok":1},"seq":2,"at":0}`, missed[2]["commandId"])
 		p.expect("tool_end reachy_status", `stream_delta  {"ok":1}`, `stream_end One. {"ok":1}`)
-		if turns != 1 || len(r.Fleet.All()) != 1 {
-			t.Errorf("%d turns ran, and %d robots are online", turns, len(r.Fleet.All()))
+		if turns != 1 || len(r.online()) != 1 {
+			t.Errorf("%d turns ran, and %d robots are online", turns, len(r.online()))
 		}
 	})
 }
@@ -117,7 +117,7 @@ func TestASilentRobotThatCanResumeIsFoundWithinFifteenSeconds(t *testing.T) {
 	withRelay(t, `{}`, func(t *testing.T, r *relay) {
 		r.resume(frame{})
 		time.Sleep(15 * time.Second)
-		if len(r.Fleet.All()) != 0 {
+		if len(r.online()) != 0 {
 			t.Error("it still counts as online")
 		}
 	})
@@ -126,7 +126,7 @@ func TestASilentRobotThatCanResumeIsFoundWithinFifteenSeconds(t *testing.T) {
 func TestANoticeWhoseReceiptWasLostIsNotToldAgain(t *testing.T) {
 	withRelay(t, `{}`, func(t *testing.T, r *relay) {
 		p, _, _ := r.resume(frame{})
-		conversation := r.Fleet.All()[0].Conversation
+		conversation := r.online()[0].Conversation
 		p.cut()
 		time.Sleep(time.Minute)
 		for _, id := range []string{"n1", "n2"} {

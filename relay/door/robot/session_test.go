@@ -56,7 +56,7 @@ func TestRates(t *testing.T) {
 			p.send(`{"type":"interrupt"}`)
 		}
 		p.expect("close 1008")
-		if n := len(r.Fleet.All()); n != 0 {
+		if n := len(r.online()); n != 0 {
 			t.Errorf("%d robots are left", n)
 		}
 	})
@@ -142,7 +142,7 @@ func TestShutdownEndsRunsAndAsksRobotsBack(t *testing.T) {
 func TestTaskResultsWaitForTheRobotAndArriveOnce(t *testing.T) {
 	withRelay(t, `{}`, func(t *testing.T, r *relay) {
 		first := r.join("r1")
-		conversation := r.Fleet.All()[0].Conversation
+		conversation := r.online()[0].Conversation
 		_ = first.ws.Close()
 		first.received()
 		results := []string{"First.", strings.Repeat("😀", 201)}

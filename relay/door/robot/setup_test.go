@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -33,8 +34,24 @@ type relay struct {
 	*robot.Door
 	t        *testing.T
 	listener *memnet.Listener
+	present  presence
 	// reply is the agent. It echoes unless a test replaces it.
 	reply func(context.Context, agent.Turn, agent.Listener) error
+}
+
+// presence is who the fleet says is online.
+type presence struct{ robots sync.Map }
+
+func (p *presence) Joined(r *fleet.Robot) { p.robots.Store(r, nil) }
+func (p *presence) Left(r *fleet.Robot)   { p.robots.Delete(r) }
+
+func (*presence) Commanded(*fleet.Robot, fleet.Command, agent.Result) {}
+
+func (r *relay) online() (all []*fleet.Robot) {
+	for robot := range r.present.robots.Range {
+		all = append(all, robot.(*fleet.Robot))
+	}
+	return all
 }
 
 func (r *relay) Reply(ctx context.Context, turn agent.Turn, out agent.Listener) error {
@@ -57,7 +74,7 @@ func withRelay(t *testing.T, channel string, test func(*testing.T, *relay)) {
 		logger, store := log.New(io.Discard), storetest.New(t)
 		settings := venue.NewBook(cfg.Channel(), venue.Sheet{}, venue.Sheet{}).For(venue.Place{})
 		r.Door = robot.New(cfg, robot.Core{
-			Runtime: r, Engine: turn.New(store, logger), Fleet: new(fleet.Fleet), Store: store, Log: logger,
+			Runtime: r, Engine: turn.New(store, logger), Fleet: &fleet.Fleet{Observer: &r.present}, Store: store, Log: logger,
 			Settings: func(*fleet.Robot) *venue.Resolved { return settings },
 		})
 		server := &http.Server{Handler: r.Door}
