@@ -34,7 +34,7 @@ func list(item string, bytes int) string {
 }
 
 // Where it can, an input never ends, so a program that reads before it refuses meets its cap.
-// Limits that take time or a crowd to reach are tested on fake time, beside their code.
+// Limits that take time, a large crowd, sound or an MCP server to reach are tested beside their code.
 var limits = []struct {
 	name string
 	try  attempt
@@ -71,8 +71,11 @@ var limits = []struct {
 	{"a group's name", calls(http.MethodPut, "/api/robots/listener/groups", `{"groups":["`+text(33)+`"]}`), "up to 32"},
 	{"a robot's name", calls(http.MethodPost, "/api/robots", `{"name":"`+text(33)+`"}`), "up to 32"},
 	{"a command's arguments", calls(http.MethodPost, "/api/robots/listener/commands", `{"action":"dance","params":{"dance_name":"`+text(64*kib)+`"}}`), "65536"},
-	{"a feed's frame", frameOver(operator, kib), "close 1009"},
-	{"a feed's frames a second", floods(operator, protocol.Release{}, "close"), "close 1008"},
+	{"a feed's frame", frameOver(operator("feed"), kib), "close 1009"},
+	{"a feed's frames a second", floods(operator("feed"), protocol.Release{}, "close"), "close 1008"},
+	{"a viewer's frame", frameOver(operator("media"), 64*kib), "close 1009"},
+	{"feeds of one robot", overwatches, "100 viewers"},
+	{"robots in one MCP list", listsACrowd, `"more":1`},
 	{"wrong tokens", guesses, "429"},
 
 	{"a line of the model's", answers(model.Raw("data: "), forever(model.Raw(text(64*kib)))), "too long"},

@@ -67,11 +67,13 @@ func stranger(t *testing.T, w *world) *websocket.Conn { return rig.Dial(t, w.rel
 func robot(t *testing.T, w *world) *websocket.Conn    { return rig.Connect(t, w.relay.URL, "").Conn }
 func chatter(t *testing.T, w *world) *websocket.Conn  { return rig.JoinChat(t, w.chatURL).Conn }
 
-func operator(t *testing.T, w *world) *websocket.Conn {
-	conn, _, err := websocket.DefaultDialer.Dial("ws://"+console(w)+"/api/robots/listener/feed", http.Header{"Authorization": {"Bearer " + w.token}})
-	rig.Check(t, err)
-	t.Cleanup(func() { _ = conn.Close() })
-	return conn
+func operator(route string) client {
+	return func(t *testing.T, w *world) *websocket.Conn {
+		conn, _, err := websocket.DefaultDialer.Dial("ws://"+console(w)+"/api/robots/listener/"+route, http.Header{"Authorization": {"Bearer " + w.token}})
+		rig.Check(t, err)
+		t.Cleanup(func() { _ = conn.Close() })
+		return conn
+	}
 }
 
 // until returns the first frame that has some text in it, or else how the socket ended.
@@ -149,6 +151,21 @@ func crowds(t *testing.T, _ *world) string {
 	return until(sixth.Conn, "welcome")
 }
 
+func overwatches(t *testing.T, w *world) (answer string) {
+	for i := 0; i <= 100 && !strings.Contains(answer, "100 viewers"); i++ {
+		answer = until(operator("feed")(t, w), "")
+	}
+	return answer
+}
+
+func listsACrowd(t *testing.T, w *world) string {
+	for i := range 51 {
+		call(t, http.MethodPost, w.relay.Console+"/api/robots", w.token, fmt.Sprintf(`{"name":"crowd-%d"}`, i))
+	}
+	return call(t, http.MethodPost, w.relay.Console+"/mcp", w.token,
+		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"list_robots","arguments":{"search":"crowd-"}}}`)
+}
+
 func robotDoor(w *world) string { return rig.Loopback(w.relay.Port) }
 func console(w *world) string   { return strings.TrimPrefix(w.relay.Console, "http://") }
 
@@ -178,7 +195,7 @@ func posts(door func(*world) string, start string) attempt {
 func call(t *testing.T, method, url, token, body string) string {
 	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
 	rig.Check(t, err)
-	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
+	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 	answer, err := http.DefaultClient.Do(request)
 	rig.Check(t, err)
 	defer answer.Body.Close()

@@ -56,6 +56,11 @@ func TestAReelIsPlayedFromAKeyFrame(t *testing.T) {
 		t.Errorf("it holds %d bytes", r.bytes)
 	}
 	r.Add(frame(keyUnit, 6, 0))
+	for range maxReelFrames {
+		r.Add(frame(deltaUnit, 6, 0))
+	}
+	want("a newcomer, after too many small frames", new(cursor))
+	r.Add(frame(keyUnit, 6, 0))
 	r.Clear()
 	r.Add(frame(deltaUnit, 7, 0))
 	want("anyone, after Clear", &keen)

@@ -114,3 +114,16 @@ func TestRevokingEndsWhatIsUnderWay(t *testing.T) {
 		}
 	})
 }
+
+func TestTheOldestOfTooManySessionsEnds(t *testing.T) {
+	withAda(t, func(t *testing.T, operators auth.Operators, token string) {
+		var sessions [65]string
+		for i := range sessions {
+			_, sessions[i], _ = operators.SignIn(t.Context(), token)
+		}
+		_, err := operators.Check(t.Context(), auth.Session, sessions[0])
+		expectError(t, err, auth.ErrBadSecret)
+		_, err = operators.Check(t.Context(), auth.Session, sessions[1])
+		expectError(t, err, nil)
+	})
+}

@@ -171,6 +171,24 @@ func TestViewersAreLimited(t *testing.T) {
 	if _, err := hub.Watch(r, "ada", new(page)); !errors.Is(err, ErrCrowded) {
 		t.Errorf("one more got %v", err)
 	}
+	for range MaxViewers - MaxViewersOfRobot {
+		watch(t, hub, new(robot), new(page))
+	}
+	if _, err := hub.Watch(new(robot), "ada", new(page)); !errors.Is(err, ErrCrowded) {
+		t.Errorf("one more of another robot got %v", err)
+	}
+}
+
+func TestOffersAreLimited(t *testing.T) {
+	port := loopbackPort(t, "127.0.0.9")
+	synctest.Test(t, func(t *testing.T) {
+		l := newLeg(port, func() {})
+		for i, want := range append(slices.Repeat([]error{errBadOffer}, 5), errTooManyOffers) {
+			if _, err := l.connect("m=application", ends{}); !errors.Is(err, want) {
+				t.Errorf("offer %d gave %v", i, err)
+			}
+		}
+	})
 }
 
 func TestAnAnswerOffersUDPFirstAndEveryAddress(t *testing.T) {
@@ -182,7 +200,7 @@ func TestAnAnswerOffersUDPFirstAndEveryAddress(t *testing.T) {
 
 	p := new(page)
 	v := watch(t, newHub(port), new(robot), p)
-	for _, bad := range []string{"", "v=0\r\n", offer.SDP + strings.Repeat("m=audio\r\n", 2)} {
+	for _, bad := range []string{"", "v=0\r\n", offer.SDP + strings.Repeat("m=audio\r\n", 2), offer.SDP + strings.Repeat("a=x\r\n", protocol.MaxSDPBytes/5)} {
 		if err := v.Connect(protocol.MediaOffer{SDP: bad}); !errors.Is(err, errBadOffer) {
 			t.Errorf("%.20q gave %v", bad, err)
 		}

@@ -4,7 +4,17 @@ import (
 	"bytes"
 	"strings"
 	"testing"
+
+	"github.com/reachylink/reachy-link/relay/config"
 )
+
+func TestOneCallTooManyIsRefusedAtOnce(t *testing.T) {
+	v := newVerifier(config.ChatAuth{}, nil)
+	v.calls.TryAcquire(2048)
+	if _, refused := v.verify(t.Context(), nil); refused == nil || !strings.Contains(refused.why, "2048 clients already wait") {
+		t.Errorf("got %+v", refused)
+	}
+}
 
 func FuzzTheAuthServicesAnswer(f *testing.F) {
 	for _, seed := range []string{`{"success":true,"data":{"userId":7}}`, `{"success":true,"data":{"userId":"anonymous:a"}}`, `{"success":"true"}`, "<html>"} {
