@@ -192,6 +192,7 @@ func (e *Edge) describeRules() string {
 	note(r.Sensitivity != "" && r.Sensitivity != protocol.SensitivityNormal, string(r.Sensitivity)+" sensitivity")
 	note(r.Greeting != "", "greets visitors")
 	note(r.ForgetVisitors, "forgets visitors")
+	note(!r.KeepsPictures(), "saves no pictures")
 	note(r.MaxVolume != nil, fmt.Sprintf("volume up to %d%%", *cmp.Or(r.MaxVolume, new(100))))
 	note(r.Gentle, "gentle motion")
 	note(r.Actions != nil, "actions allowed: "+cmp.Or(strings.Join(r.Actions, ", "), "none"))

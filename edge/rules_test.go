@@ -176,6 +176,19 @@ func TestNoModelGetsPastTheAllowedActions(t *testing.T) {
 	}, s.install, ruled)
 }
 
+func TestAnUnrecordedRobotSavesNoPicture(t *testing.T) {
+	var s scene
+	simulate(t, func(b *bench) {
+		for _, unrecorded := range []bool{true, false} {
+			b.send(protocol.Rules{Unrecorded: unrecorded})
+			picture := b.succeeds(b.do("capture_image", "{}"))
+			if saved, _ := os.ReadDir(b.options.Config.InState("pictures")); picture.Image == nil || (len(saved) == 0) != unrecorded {
+				b.Errorf("with unrecorded %v it kept %v", unrecorded, saved)
+			}
+		}
+	}, s.install, ruled)
+}
+
 // A deadKnob is a sound card that does not answer.
 type deadKnob struct{ hw.Volume }
 

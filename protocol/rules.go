@@ -58,6 +58,8 @@ type Rules struct {
 	Gentle bool `json:"gentle,omitempty"`
 	// Actions are those that may run, named as in a RobotCommand. Nil means all. See Allows.
 	Actions []string `json:"actions,omitzero"`
+	// Unrecorded keeps pictures off the robot's disk. See KeepsPictures.
+	Unrecorded bool `json:"unrecorded,omitempty"`
 }
 
 // A ListenMode says when speech is for the robot.
@@ -93,6 +95,9 @@ func (r Rules) LeaveAfter() time.Duration {
 
 // AllowsBargeIn returns BargeIn, or its default.
 func (r Rules) AllowsBargeIn() bool { return r.BargeIn == nil || *r.BargeIn }
+
+// KeepsPictures reports whether the robot may save the pictures that it takes.
+func (r Rules) KeepsPictures() bool { return !r.Unrecorded && !r.ForgetVisitors }
 
 // Allows reports whether an action may run. No rule forbids halting, or asking for the status.
 func (r Rules) Allows(action string) bool {

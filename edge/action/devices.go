@@ -35,7 +35,7 @@ func (r *Runner) captureImage(ctx context.Context, _ skill.Args) Pending {
 		}
 		r.config.Motion.Glimpse() // or one picture after another would watch the room unnoticed
 		result.Image = &protocol.Image{MIMEType: "image/jpeg", Data: picture}
-		if r.config.Rules.Rules().ForgetVisitors {
+		if !r.config.Rules.Rules().KeepsPictures() {
 			return success(result)
 		}
 		if result.Filepath, err = r.config.Album.Save(picture); err != nil {

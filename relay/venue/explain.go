@@ -22,6 +22,7 @@ type Row struct {
 // inPart says what the relay can do alone about a key that it shares with the robot.
 var inPart = map[string]string{
 	"forgetVisitors": "This client does not say when a visitor leaves, so the conversation is cleared after two minutes of silence.",
+	"transcripts":    "This client takes no rules. The relay stores nothing, but the client may keep pictures of its own.",
 	"actions":        "This client takes no rules. The relay holds the agent and MCP to this, but not operators or the client itself.",
 }
 

@@ -218,7 +218,7 @@ func (s Settings) rules() protocol.Rules {
 	r := protocol.Rules{
 		FollowFaces: s.FollowFaces, Listen: s.Listen, WakeWord: s.WakeWord, FollowUpMillis: new(int(s.FollowUp)), BargeIn: &s.BargeIn,
 		Sensitivity: s.Sensitivity, Greeting: s.Greeting, ForgetVisitors: s.ForgetVisitors, LeaveAfterMillis: int(s.LeaveAfter),
-		Voice: s.Voice, Gentle: s.Gentle,
+		Voice: s.Voice, Gentle: s.Gentle, Unrecorded: !s.Transcripts,
 	}
 	if s.MaxVolume != 100 {
 		r.MaxVolume = &s.MaxVolume

@@ -69,6 +69,13 @@ func TestNoWildcardBringsRemindersOrTasksBack(t *testing.T) {
 	}
 }
 
+func TestTheRobotIsToldWhenNothingIsToBeStored(t *testing.T) {
+	b := book(t, `{settings: {hall: {transcripts: false}}}`, `{}`)
+	if b.For(Place{Robot: "hall"}).Rules.KeepsPictures() || !b.For(Place{}).Rules.KeepsPictures() {
+		t.Error("the robot's album does not follow transcripts")
+	}
+}
+
 func TestTheShippedPersonasPassTheirOwnChecks(t *testing.T) {
 	if _, err := testChannel().Tidy(Sheet{Personas: shipped}); err != nil {
 		t.Error(err)
