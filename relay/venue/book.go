@@ -200,8 +200,11 @@ func (b *Book) resolve(scopes []Scope) *Resolved {
 	r.Rules.QuietHours = read(r.QuietHours)
 
 	allow := narrow(b.Tools, r.Tools)
-	if !r.RemindersAndTasks || !r.Transcripts { // each would store what was asked
+	if !r.takesErrands() {
 		allow = allow.Without(agent.ToolCron, agent.ToolSpawn)
+	}
+	if r.ForgetVisitors { // OpenClaw's, which could find an earlier visitor in its archive
+		allow = allow.Without("memory_search", "memory_get", "group:memory")
 	}
 	r.Commands = allow
 	for _, tool := range b.Skills {
@@ -220,7 +223,7 @@ func (b *Book) resolve(scopes []Scope) *Resolved {
 // both with the agent. The name follows from where they were set, so that a change of them keeps the history.
 func (r *Resolved) ownAgent(channel string) string {
 	var deciding []byte
-	for _, name := range []string{"model", "tools", "remindersAndTasks", "transcripts"} {
+	for _, name := range []string{"model", "tools", "remindersAndTasks", "transcripts", "forgetVisitors"} {
 		source := r.sources[name]
 		if enrol.IsName(string(source.Scope)) {
 			return fmt.Sprintf("%.31s-%s", channel, source.Scope)

@@ -34,8 +34,8 @@ func (r *Resolved) Explain(takesRules bool) []Row {
 	for i, k := range keys {
 		rows[i] = Row{Key: k.name, Value: values[k.name], From: cmp.Or(r.sources[k.name], Source{In: BuiltIn})}
 		switch {
-		case k.name == "remindersAndTasks" && r.RemindersAndTasks && !r.Transcripts:
-			rows[i].Caveat = "Off while transcripts is, since a reminder or a task is stored."
+		case k.name == "remindersAndTasks" && r.RemindersAndTasks && !r.takesErrands():
+			rows[i].Caveat = "Off while the robot forgets visitors or keeps no transcripts, since a reminder or a task is stored and told later."
 		case takesRules || reflect.DeepEqual(values[k.name], usual[k.name]):
 		case k.needsRules:
 			rows[i].Caveat = "Not enforced: this client takes no rules. A current reachy-edge does."

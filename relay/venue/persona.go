@@ -25,7 +25,7 @@ func (r *Resolved) prompt() string {
 	if r.sources["prompt"].In != InChannel {
 		parts = append(parts, manners)
 	}
-	if !r.RemindersAndTasks || !r.Transcripts {
+	if !r.takesErrands() {
 		parts = append(parts, "You cannot set reminders or do anything later. If you are asked to, say so kindly.")
 	}
 	return strings.Join(parts, "\n\n")

@@ -81,6 +81,12 @@ func builtIn() Settings {
 	}
 }
 
+// takesErrands reports whether the agent may set reminders and start tasks. Each
+// stores what was asked, and is told to whoever is there when it comes.
+func (s Settings) takesErrands() bool {
+	return s.RemindersAndTasks && s.Transcripts && !s.ForgetVisitors
+}
+
 // Values are some keys of Settings, as JSON gives them.
 type Values map[string]any
 

@@ -61,11 +61,20 @@ func TestARobotIsOverItsGroupsAndTheyOverTheDefaults(t *testing.T) {
 }
 
 func TestNoWildcardBringsRemindersOrTasksBack(t *testing.T) {
-	for _, rule := range []string{"remindersAndTasks", "transcripts"} {
-		allow := book(t, `{settings: {"@all": {tools: ["*"], `+rule+`: false}}}`, `{}`).For(Place{}).Profile.Allow
+	for _, rule := range []string{"remindersAndTasks: false", "transcripts: false", "forgetVisitors: true"} {
+		allow := book(t, `{settings: {"@all": {tools: ["*"], `+rule+`}}}`, `{}`).For(Place{}).Profile.Allow
 		if allow.Allows("cron") || allow.Allows("sessions_spawn") || allow.Allows("exec") || !allow.Allows("reachy_dance") {
-			t.Errorf("without %s it allows %q", rule, allow)
+			t.Errorf("with %s it allows %q", rule, allow)
 		}
+	}
+}
+
+func TestNoVisitorCanSearchForAnEarlierOne(t *testing.T) {
+	channel := testChannel()
+	channel.Tools = []string{"*"}
+	b := NewBook(channel, Sheet{Settings: map[Scope]Values{"hall": {"forgetVisitors": true}}}, Sheet{})
+	if b.For(Place{Robot: "hall"}).Profile.Allow.Allows("memory_search") || !b.For(Place{}).Profile.Allow.Allows("memory_search") {
+		t.Error("memory_search does not follow forgetVisitors")
 	}
 }
 

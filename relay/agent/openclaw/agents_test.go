@@ -89,6 +89,7 @@ func TestNoWildcardGrantsAShell(t *testing.T) {
 		{[]string{"sessions_*"}, []string{"sessions_spawn", "sessions_yield"}},
 		{[]string{"e*"}, nil},
 		{agent.Allowlist{"sessions_*", "*spawn", "c*", "group:sessions", "automations"}.Without("cron", "sessions_spawn"), []string{"sessions_yield"}},
+		{agent.Allowlist{"memory_*", "group:memory", "group:web"}.Without("memory_search", "memory_get", "group:memory"), []string{"group:web"}},
 		{[]string{"exec"}, []string{"exec"}},
 	} {
 		if got := grant(c.allow); !slices.Equal(got, c.want) {
