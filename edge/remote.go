@@ -101,6 +101,9 @@ func (e *Edge) controlPart() (Part, error) {
 		Received: func(s *link.Session, frame protocol.Frame) {
 			switch frame := frame.(type) {
 			case protocol.Steer:
+				if e.Rules.Permit("move_head") != nil {
+					frame.Head = nil
+				}
 				pilot.Steer(frame)
 			case protocol.Release:
 				pilot.Release()

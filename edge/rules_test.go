@@ -176,6 +176,22 @@ func TestNoModelGetsPastTheAllowedActions(t *testing.T) {
 	}, s.install, ruled)
 }
 
+func TestSteeringIsMovingTheHead(t *testing.T) {
+	simulate(t, func(b *bench) {
+		b.succeeds(b.do("wake", "{}"))
+		b.send(protocol.Watch{On: true})
+		steer := func(allowed string) hw.Angle {
+			b.send(protocol.Rules{Actions: []string{allowed}})
+			for until := time.Now().Add(time.Second); time.Now().Before(until); {
+				b.send(protocol.Steer{Seen: next[protocol.Pose](b).At, Head: &protocol.Head{Yaw: 20}})
+			}
+			return b.sim.Pose().Yaw
+		}
+		b.near("yaw, if it may only dance", steer("dance"), 0)
+		b.near("yaw, if it may move its head", steer("move_head"), 20)
+	}, ruled, func(b *bench) { b.features = append(b.features, protocol.FeatureControl) })
+}
+
 func TestAnUnrecordedRobotSavesNoPicture(t *testing.T) {
 	var s scene
 	simulate(t, func(b *bench) {

@@ -74,6 +74,8 @@ func (v *Viewer) Steer(steer protocol.Steer) (took bool, err error) {
 	switch {
 	case v.closed || m.robot == nil:
 		return false, fleet.ErrOffline
+	case steer.Head != nil && !m.settings().Rules.Allows("move_head"):
+		return false, fmt.Errorf("%w: the rules of this place do not allow move_head", ErrUnable)
 	case m.controls.steering == v:
 		v.lapse.Reset(HoldTimeout)
 	case m.controls.steering != nil && m.controls.operator == v.operator:

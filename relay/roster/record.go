@@ -125,7 +125,7 @@ func (m *Member) record(entry Entry) (kept bool) {
 	m.publishEntry(entry)
 	t := &m.talk
 	t.endSpeech()
-	if m.roster.Retention == 0 || len(t.unsaved) == maxUnsaved || !m.recorded() {
+	if m.roster.Retention == 0 || len(t.unsaved) == maxUnsaved || !m.settings().Transcripts {
 		return false
 	}
 	if t.unsaved = append(t.unsaved, entry); len(t.unsaved) == 1 {

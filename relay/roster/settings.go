@@ -43,9 +43,9 @@ func (r *Roster) SettingsOf(robot *fleet.Robot) *venue.Resolved {
 	return r.Library.Book().For(placeOf(robot.Name, robot.Identity.Kind == auth.Anonymous, groups))
 }
 
-// recorded reports whether what is said to the robot may be kept. The caller holds mu.
-func (m *Member) recorded() bool {
-	return m.roster.Library.Book().For(placeOf(m.name, m.known.Anonymous, m.known.Groups)).Transcripts
+// settings is [Member.Settings] for a caller that holds mu.
+func (m *Member) settings() *venue.Resolved {
+	return m.roster.Library.Book().For(placeOf(m.name, m.known.Anonymous, m.known.Groups))
 }
 
 // know replaces what is known of the robot. The caller holds mu.

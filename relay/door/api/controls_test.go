@@ -11,6 +11,7 @@ import (
 	"github.com/reachylink/reachy-link/relay/auth"
 	"github.com/reachylink/reachy-link/relay/door/api"
 	"github.com/reachylink/reachy-link/relay/roster"
+	"github.com/reachylink/reachy-link/relay/venue"
 )
 
 const (
@@ -65,6 +66,19 @@ func TestAViewerCannotSteer(t *testing.T) {
 		feed.send(steer)
 		if got := refusals(feed); len(got) != 1 || len(frames[protocol.Steer](kitchen)) != 0 {
 			t.Errorf("a viewer steered, and was told %q", got)
+		}
+	})
+}
+
+func TestAnOperatorIsToldWhyTheRulesForbidSteering(t *testing.T) {
+	withRelay(t, func(t *testing.T, r *relay) {
+		must(t, r.library.Change(t.Context(), func(channel venue.Channel, sheet *venue.Sheet) error {
+			return channel.Set(sheet, venue.All, venue.Values{"actions": "dance"})
+		}))
+		kitchen, feed := r.edge("kitchen"), r.operator("ada", auth.RoleOperator).feed(kitchenFeed)
+		feed.send(steer)
+		if got := refusals(feed); !slices.Equal(got, []string{"the rules of this place do not allow move_head"}) || len(frames[protocol.Steer](kitchen)) != 0 {
+			t.Errorf("the operator was told %q", got)
 		}
 	})
 }

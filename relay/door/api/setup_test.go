@@ -38,6 +38,7 @@ import (
 type relay struct {
 	t        *testing.T
 	store    *store.Store
+	library  *steward.Library
 	listener *memnet.Listener
 	shelf    rollout.Shelf
 	stop     func()
@@ -63,7 +64,7 @@ func (r *relay) start(retention time.Duration) {
 	must(r.t, err)
 	members, err := roster.Open(r.t.Context(), roster.Config{Store: r.store, Engine: engine, Log: logger, Meter: meter, Retention: retention, Library: library})
 	must(r.t, err)
-	robots.Observer = members
+	r.library, robots.Observer = library, members
 	door := robot.New(cfg, robot.Core{
 		Runtime: offline.New(agent.Host{Robots: robots}), Engine: engine, Fleet: robots, Store: r.store, Log: logger, Settings: members.SettingsOf,
 		Extensions: map[protocol.Feature]func(*fleet.Robot, protocol.Extension){
