@@ -191,3 +191,15 @@ func TestAVisitorIsGreetedOnceAndForgotten(t *testing.T) {
 		b.hasSent("left")
 	}, s.install, h.install, ruled)
 }
+
+func TestWhatIsTypedInQuietHoursIsNotLeftForTheFirstVisitor(t *testing.T) {
+	var h hall
+	simulate(t, func(b *bench) {
+		b.send(protocol.Rules{QuietHours: quietUntil("10:00"), ForgetVisitors: true, LeaveAfterMillis: 3000})
+		b.must(b.edge.Talk.Say("the safe's code"))
+		b.answer("1")
+		b.answer(protocol.PushedRunPrefix + "1")
+		time.Sleep(2 * time.Second)
+		b.hasSent("the safe's code", "arrived", "left")
+	}, h.install, ruled)
+}

@@ -87,7 +87,7 @@ func (h *host) run(ctx context.Context) error {
 		case <-h.answered:
 			sign = true
 		case <-h.Motion.Taps():
-			if sign = true; v != nil {
+			if sign = h.Rules.Rest() == nil; v != nil {
 				v.Tap()
 			}
 		}
@@ -96,7 +96,7 @@ func (h *host) run(ctx context.Context) error {
 			v.SetFacePresent(view.Present)
 		}
 		r := h.Rules.Rules()
-		switch open := watchesVisitors(r) && h.Rules.Rest() == nil; {
+		switch open := watchesVisitors(r); {
 		case open && (sign || view.Present):
 			if !h.visiting {
 				h.tell(protocol.VisitorArrived{Greeted: !sign && r.Greeting != "" && v != nil && v.Greet(ctx, r.Greeting)})
