@@ -43,7 +43,7 @@ func newWorld(t *testing.T) *world {
 	w := &world{}
 	door, url := rig.ChatDoor(t)
 	w.relay, w.chatURL = rig.NewRelay(t, door, rig.OpenAI(t, model.Unrecorded(w.script)), rig.Settings{
-		rig.RobotChannel + "session.maxSessions": 50, "relay.speech.synthesis.command": []string{"true"},
+		rig.RobotChannel + "session.maxSessions": 200, "relay.speech.synthesis.command": []string{"true"},
 	}), url
 	w.token = w.relay.AddOperator("tester", "--role", "admin")
 	w.relay.CapMemory(memoryCap)
@@ -160,7 +160,7 @@ func overwatches(t *testing.T, w *world) (answer string) {
 
 func listsACrowd(t *testing.T, w *world) string {
 	for i := range 51 {
-		call(t, http.MethodPost, w.relay.Console+"/api/robots", w.token, fmt.Sprintf(`{"name":"crowd-%d"}`, i))
+		rig.Connect(t, w.relay.URL, fmt.Sprint("crowd-", i))
 	}
 	return call(t, http.MethodPost, w.relay.Console+"/mcp", w.token,
 		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"list_robots","arguments":{"search":"crowd-"}}}`)
