@@ -134,9 +134,6 @@ func Raw(data string) Step { return func(s *stream) { s.send([]byte(data)) } }
 // Pace waits for d before each later chunk.
 func Pace(d time.Duration) Step { return func(s *stream) { s.pace = d } }
 
-// Burst lets later chunks share writes. Without it each is flushed by itself.
-func Burst() Step { return func(s *stream) { s.burst = true } }
-
 // Pause waits for d.
 func Pause(d time.Duration) Step { return func(s *stream) { wait(s, time.After(d)) } }
 
