@@ -347,13 +347,13 @@ func TestCloseOnAGarbledBusIsQuickAndHonest(t *testing.T) {
 
 func TestSolveKeepsTheTwistLimit(t *testing.T) {
 	for pose, want := range map[hw.Pose]bool{
-		{Yaw: 45 * deg, BodyYaw: -20 * deg}:                                  true,
-		{Yaw: 45 * deg, BodyYaw: -40 * deg}:                                  false,
-		{Yaw: 180 * deg, BodyYaw: 160 * deg}:                                 false,
-		{Yaw: 175 * deg, BodyYaw: 160 * deg}:                                 true,
-		{Yaw: 64.9 * deg, Roll: -10 * deg, Pitch: 10 * deg, Z: -0.01}:        false, // the daemon would turn the body
-		{Roll: 50 * deg}:                                                     false,
-		{LeftAntenna: 181 * deg}:                                             false,
+		{Yaw: 45 * deg, BodyYaw: -20 * deg}:                           true,
+		{Yaw: 45 * deg, BodyYaw: -40 * deg}:                           false,
+		{Yaw: 180 * deg, BodyYaw: 160 * deg}:                          false,
+		{Yaw: 175 * deg, BodyYaw: 160 * deg}:                          true,
+		{Yaw: 64.9 * deg, Roll: -10 * deg, Pitch: 10 * deg, Z: -0.01}: false, // the daemon would turn the body
+		{Roll: 50 * deg}:         false,
+		{LeftAntenna: 181 * deg}: false,
 		{X: -0.018896, Y: -0.027192, Z: -0.055556, Yaw: -0.9, Roll: -0.2059}: false,
 	} {
 		if _, got := mini.Solve(pose); got != want {
