@@ -13,7 +13,7 @@ import (
 const (
 	// headroom is added to what may be allocated between two collections. Without it a
 	// relay with a hundred robots would collect every few dozen turns.
-	headroom = 24 << 20
+	headroom = 12 << 20
 	// quiet is how much a relay allocates in a second in which nobody talks much.
 	quiet = 256 << 10
 	// Garbage is worth a collection of its own at this much, plus a share of the heap.
