@@ -6,8 +6,6 @@ import { access, call } from "./api.js";
 import { button, field, fill, form, h, sentence } from "./dom.js";
 import { fleetPage } from "./fleet.js";
 import { robotPage } from "./robot.js";
-import { settingsPage } from "./settings.js";
-import { usagePage } from "./usage.js";
 
 /** @type {Session | undefined} */
 let session;
@@ -84,9 +82,12 @@ function showPage() {
   );
   const main = h("main", { tabindex: -1 });
   fill(document.body, header, main);
+  // The rarer pages are fetched when they are opened, so that a robot's picture need not wait for them.
+  const stays = () => !context.signal.aborted;
   if (current === "access") accessPage(main, context);
-  else if (current === "settings") settingsPage(main, context, first, second);
-  else if (current === "usage") usagePage(main, context);
+  else if (current === "settings")
+    void import("./settings.js").then((page) => stays() && page.settingsPage(main, context, first, second));
+  else if (current === "usage") void import("./usage.js").then((page) => stays() && page.usagePage(main, context));
   else if (section === "robots" && first) robotPage(main, context, first);
   else fleetPage(main, context);
   main.focus({ preventScroll: true });
