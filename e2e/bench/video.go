@@ -107,7 +107,7 @@ func videoViewers(t *trial) {
 	}, true`)
 	watch := func(more int) (kilobits float64, keepingUp int) {
 		for range more {
-			browser.Eval[bool](page, fmt.Sprintf(`import("/media.js").then(({ Media }) => new Promise((done) =>
+			browser.Eval[bool](page, fmt.Sprintf(`import(new URL("media.js", document.scripts[0].src)).then(({ Media }) => new Promise((done) =>
 				new Media(%q, { status: (s) => s?.picture === "video" && done(true), picture() {}, track() {}, error() {} }).open()))`, studio.Name))
 		}
 		time.Sleep(span)

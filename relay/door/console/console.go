@@ -6,15 +6,17 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
-	"io/fs"
 	"mime"
 	"net/http"
-	"path"
 	"strings"
+	"time"
 )
 
 //go:embed web
 var web embed.FS
+
+//go:embed web/index.html
+var index string
 
 // policy lets the page load only our own files, and turns every way of making
 // markup or code from a string into an error.
@@ -34,24 +36,39 @@ func Guard(next http.Handler) http.Handler {
 	})
 }
 
-// Page serves the files. A browser keeps them, and asks each time whether they have changed.
+// Page serves the page, which names the other files under their edition: a digest of them all.
+// A browser can then keep those for good, and ask only whether the page has changed.
 func Page() http.Handler {
 	// Windows takes these from its registry, where they are often wrong.
 	_ = mime.AddExtensionType(".js", "text/javascript")
 	_ = mime.AddExtensionType(".css", "text/css")
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		name := path.Join("web", path.Clean("/"+r.URL.Path))
-		if strings.HasSuffix(r.URL.Path, "/") {
-			name += "/index.html"
-		}
-		data, err := fs.ReadFile(web, name)
-		if err != nil {
-			http.NotFound(w, r)
-			return
-		}
-		sum := sha256.Sum256(data)
-		w.Header().Set("ETag", `"`+hex.EncodeToString(sum[:12])+`"`)
+	edition := digest()
+	page := strings.ReplaceAll(index, "EDITION", edition)
+
+	mux := http.NewServeMux()
+	mux.HandleFunc("/{$}", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("ETag", `"`+edition+`"`)
 		w.Header().Set("Cache-Control", "no-cache")
-		http.ServeFileFS(w, r, web, name)
+		http.ServeContent(w, r, "index.html", time.Time{}, strings.NewReader(page))
 	})
+	mux.HandleFunc("/{edition}/{file}", func(w http.ResponseWriter, r *http.Request) {
+		// A page from before an upgrade, or from another relay, gets today's file but may not keep it.
+		keep := "no-store"
+		if r.PathValue("edition") == edition {
+			keep = "max-age=31536000, immutable"
+		}
+		w.Header().Set("Cache-Control", keep)
+		http.ServeFileFS(w, r, web, "web/"+r.PathValue("file"))
+	})
+	return mux
+}
+
+func digest() string {
+	sum := sha256.New()
+	files, _ := web.ReadDir("web") // what is embedded can be read
+	for _, file := range files {
+		data, _ := web.ReadFile("web/" + file.Name())
+		sum.Write(data)
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:8])
 }

@@ -11,7 +11,7 @@ import { robotPage } from "./robot.js";
 let session;
 let leaving = new AbortController();
 
-const logo = () => h("img", { src: "icon.svg", alt: "", width: 28, height: 28 });
+const logo = () => h("img", { src: import.meta.resolve("./icon.svg"), alt: "", width: 28, height: 28 });
 
 function leave() {
   leaving.abort();

@@ -16,13 +16,12 @@ const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 /** @type {(value: (axis: number) => number) => Vector} */
 const vector = (value) => [value(0), value(1), value(2)];
 
-/** @type {(frame: Frame, v: Vector) => Vector} */
-const turn = ({ axes }, v) => vector((i) => axes[0][i] * v[0] + axes[1][i] * v[1] + axes[2][i] * v[2]);
+/** @type {(axes: Frame["axes"], v: Vector, i: number) => number} */
+const along = (axes, v, i) => axes[0][i] * v[0] + axes[1][i] * v[1] + axes[2][i] * v[2];
 
 /** @type {(frame: Frame, point: Vector) => Vector} */
-export function place(frame, point) {
-  const turned = turn(frame, point);
-  return vector((i) => turned[i] + frame.origin[i]);
+export function place({ axes, origin }, point) {
+  return [along(axes, point, 0) + origin[0], along(axes, point, 1) + origin[1], along(axes, point, 2) + origin[2]];
 }
 
 /** @type {Frame} */
@@ -68,7 +67,15 @@ export const vase =
   (profile) =>
   ([x, y, z]) => {
     const out = Math.hypot(x, y) || 1e-9;
-    const best = profile.reduce((a, b) => (b.radius * out + b.height * z > a.radius * out + a.height * z ? b : a));
+    // The profile is convex, so its reach in any direction rises to one peak.
+    const reach = (/** @type {number} */ i) => profile[i].radius * out + profile[i].height * z;
+    let [low, high] = [0, profile.length - 1];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (reach(middle + 1) > reach(middle)) low = middle + 1;
+      else high = middle;
+    }
+    const best = profile[low];
     return [(x / out) * best.radius, (y / out) * best.radius, best.height];
   };
 
