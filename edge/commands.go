@@ -129,6 +129,9 @@ func (c *commands) run(ctx context.Context, this, before, follows *command, fram
 			this.cancel(follows.err)
 		}
 	}
+	if !frame.Direct {
+		ctx = action.ByAgent(ctx)
+	}
 	wait := c.edge.Actions.Start(ctx, frame.Action, frame.Params)
 	close(this.started)
 	return wait()

@@ -2,12 +2,14 @@ package edge
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/reachylink/reachy-link/edge/voice/voicetest"
@@ -202,4 +204,49 @@ func TestWhatIsTypedInQuietHoursIsNotLeftForTheFirstVisitor(t *testing.T) {
 		time.Sleep(2 * time.Second)
 		b.hasSent("the safe's code", "arrived", "left")
 	}, h.install, ruled)
+}
+
+func TestWhatAVisitorSetsEndsWithTheVisitOrARestart(t *testing.T) {
+	for name, end := range map[string]func(*bench){
+		"leaving":   func(*bench) { time.Sleep(5 * time.Second) },
+		"a restart": func(b *bench) { b.restart() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			var s scene
+			simulate(t, func(b *bench) {
+				// visit has the agent change everything, and then an operator give commands of their own.
+				visit := func(operators ...[2]string) string {
+					b.must(b.edge.Talk.Say("hush"))
+					b.send(protocol.StreamStart{RunID: "1"})
+					b.succeeds(b.do("set_volume", `{"level":20}`))
+					b.succeeds(b.do("set_volume", `{"level":"-20"}`))
+					b.succeeds(b.do("stop_conversation", "{}"))
+					b.succeeds(b.do("follow_faces", `{"enabled":true}`))
+					b.send(protocol.StreamEnd{RunID: "1"})
+					for _, command := range operators {
+						direct := order(command[0], command[0], command[1])
+						direct.Direct = true
+						b.send(direct)
+						b.succeeds(b.result(command[0]))
+					}
+					end(b)
+					synctest.Wait()
+					return fmt.Sprint(int(b.volume()), b.edge.Talk.Muted(), b.edge.Rules.Following())
+				}
+				b.send(protocol.Rules{ForgetVisitors: true, LeaveAfterMillis: 3000})
+				if got := visit(); got != "60 false false" {
+					b.Errorf("the next visitor finds volume, silence and following at %s", got)
+				}
+				got := visit([2]string{"set_volume", `{"level":45}`}, [2]string{"stop_conversation", "{}"}, [2]string{"follow_faces", `{"enabled":true}`})
+				if got != "45 true true" {
+					b.Errorf("an operator's volume, silence and following became %s", got)
+				}
+				b.succeeds(b.do("resume_conversation", "{}"))
+				b.send(protocol.Rules{Greeting: "Hello", LeaveAfterMillis: 3000})
+				if got := visit(); got != "0 true true" {
+					b.Errorf("at home, volume, silence and following became %s", got)
+				}
+			}, s.install, ruled)
+		})
+	}
 }

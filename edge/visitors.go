@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/reachylink/reachy-link/edge/link"
-	"github.com/reachylink/reachy-link/edge/rules"
 	"github.com/reachylink/reachy-link/edge/talk"
 	"github.com/reachylink/reachy-link/protocol"
 )
@@ -24,8 +23,6 @@ type host struct {
 	answered chan struct{}
 	// unsure says that the relay may not know that the last visitor has left.
 	unsure atomic.Bool
-	// These say that the agent, and so a visitor, was the last to use the tool.
-	silenced, steered atomic.Bool
 
 	// These belong to run.
 	visiting bool
@@ -51,14 +48,6 @@ func (e *Edge) visitorsPart() (Part, error) {
 			}
 			fresh = false
 		},
-		Received: func(_ *link.Session, frame protocol.Frame) {
-			switch command, _ := frame.(protocol.RobotCommand); command.Action {
-			case "stop_conversation":
-				h.silenced.Store(!command.Direct && (h.silenced.Load() || !e.Talk.Muted()))
-			case rules.FollowAction:
-				h.steered.Store(!command.Direct)
-			}
-		},
 	}, nil
 }
 
@@ -69,6 +58,7 @@ func (h *host) tell(frame protocol.Frame) {
 }
 
 func (h *host) run(ctx context.Context) error {
+	h.undoVisit(ctx) // a restart ends a visit
 	v := h.voice.Load()
 	for {
 		var (
@@ -103,12 +93,12 @@ func (h *host) run(ctx context.Context) error {
 			}
 			h.visiting, h.signAt = true, time.Now()
 		case h.visiting && (!open || time.Since(h.signAt) >= r.LeaveAfter()):
-			h.seeOff(r)
+			h.seeOff(ctx)
 		}
 	}
 }
 
-func (h *host) seeOff(r protocol.Rules) {
+func (h *host) seeOff(ctx context.Context) {
 	h.visiting = false
 	h.unsure.Store(true)
 	h.tell(protocol.VisitorLeft{})
@@ -116,17 +106,12 @@ func (h *host) seeOff(r protocol.Rules) {
 	if v := h.voice.Load(); v != nil {
 		v.EndVisit()
 	}
-	if !r.ForgetVisitors {
-		return
+	h.undoVisit(ctx)
+}
+
+func (h *host) undoVisit(ctx context.Context) {
+	if err := h.Actions.UndoVisit(ctx); err != nil {
+		h.Log.Warn("Could not undo all that the last visitor set", "why", err)
 	}
-	// One visitor's "be quiet" is not the next one's.
-	if h.silenced.Swap(false) {
-		if _, err := (speechSwitch{h.Edge}).SetMuted(false); err != nil {
-			h.Log.Warn("Resumed speech for the next visitor", "but", err)
-		}
-	}
-	if h.steered.Swap(false) {
-		h.Rules.SetFollowing(nil)
-		nudge(h.warden.ruled)
-	}
+	h.enforce()
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reachylink/reachy-link/edge/motion"
+	"github.com/reachylink/reachy-link/edge/rules"
 	"github.com/reachylink/reachy-link/hw"
 	"github.com/reachylink/reachy-link/protocol"
 	"github.com/reachylink/reachy-link/protocol/skill"
@@ -45,13 +46,23 @@ func (r *Runner) captureImage(ctx context.Context, _ skill.Args) Pending {
 	}
 }
 
+// holdVolume keeps others from the volume until release, and limits the time that its device may take.
+func (r *Runner) holdVolume(ctx context.Context) (_ context.Context, release func()) {
+	ctx, cancel := context.WithTimeout(ctx, volumeTimeout)
+	r.volume <- struct{}{}
+	return ctx, func() {
+		<-r.volume
+		cancel()
+	}
+}
+
 func (r *Runner) setVolume(ctx context.Context, args skill.Args) Pending {
 	return func() Result {
-		ctx, cancel := context.WithTimeout(ctx, volumeTimeout)
-		defer cancel()
-		r.volume <- struct{}{}
-		defer func() { <-r.volume }()
-
+		ctx, release := r.holdVolume(ctx)
+		defer release()
+		if err := r.traceVolume(ctx); err != nil {
+			return Failure(err)
+		}
 		level, _ := args["level"].(float64)
 		if change, relative := args["level"].(skill.Change); relative {
 			now, err := r.config.Volume.Level(ctx)
@@ -77,7 +88,9 @@ func (r *Runner) setMuted(muted bool) action {
 	if muted {
 		state = "stopped"
 	}
-	return func(context.Context, skill.Args) Pending {
+	return func(ctx context.Context, _ skill.Args) Pending {
+		silences := !r.config.Speech.Muted()
+		r.config.Rules.Trace(func(t *rules.Traces) { t.Silenced = muted && isAgents(ctx) && (t.Silenced || silences) })
 		result := Result{Conversation: state}
 		was, err := r.config.Speech.SetMuted(muted)
 		if was == muted {
@@ -90,10 +103,11 @@ func (r *Runner) setMuted(muted bool) action {
 	}
 }
 
-func (r *Runner) followFaces(_ context.Context, args skill.Args) Pending {
+func (r *Runner) followFaces(ctx context.Context, args skill.Args) Pending {
 	on, _ := args["enabled"].(bool)
 	if err := r.config.FollowFaces(on); err != nil {
 		return failed(err)
 	}
+	r.config.Rules.Trace(func(t *rules.Traces) { t.Following = isAgents(ctx) })
 	return done(Result{Following: &on})
 }

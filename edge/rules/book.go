@@ -30,7 +30,8 @@ var restful = []string{"status", "stop_moving", "sleep", "stop_conversation", "r
 type page struct {
 	Rules protocol.Rules `json:"rules"`
 	// Following is a tool's word on Rules.FollowFaces.
-	Following *bool `json:"following,omitempty"`
+	Following *bool  `json:"following,omitempty"`
+	Traces    Traces `json:"traces,omitzero"`
 }
 
 // A Book holds the rules in force, and keeps them in a file. It is safe for concurrent use.
@@ -63,7 +64,7 @@ func Open(path string) *Book {
 		b.damaged, b.refused = fmt.Errorf("the stored rules cannot be read (%w), so the robot rests; connect it to its relay, or delete %s", err, path), nil
 		return b
 	}
-	b.page.Following = stored.Following
+	b.page.Following, b.page.Traces = stored.Following, stored.Traces
 	b.saved, _ = json.Marshal(b.page) // plain data
 	return b
 }
@@ -79,6 +80,9 @@ func (b *Book) Take(rules protocol.Rules) error {
 	}
 	if rules.FollowFaces != b.page.Rules.FollowFaces || !rules.Allows(FollowAction) {
 		b.page.Following = nil
+	}
+	if !rules.ForgetVisitors {
+		b.page.Traces = Traces{}
 	}
 	b.page.Rules, b.damaged, b.refused = rules, nil, nil
 	b.quietHours, _ = rules.QuietHours.Week() // which was checked
