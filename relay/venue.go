@@ -2,7 +2,6 @@ package relay
 
 import (
 	"context"
-	"sync"
 
 	"github.com/reachylink/reachy-link/relay/alert"
 	"github.com/reachylink/reachy-link/relay/door/api"
@@ -18,20 +17,15 @@ func (c *core) sender() alert.Sender { return alert.Sender{Dial: c.network.Dial}
 
 // keepVenue follows the settings, stores the counts and raises alerts until stop, which belongs after the last turn.
 func (c *core) keepVenue() (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
 	watcher := alert.Watcher{Robots: c.steward.Watched, Store: c.store, Sender: c.sender(), Log: c.log}
-	var running sync.WaitGroup
-	running.Go(func() {
-		c.library.Run(ctx, func() {
-			if c.robotsDoor != nil {
-				c.robotsDoor.Resettle()
-			}
-		})
-	})
-	running.Go(func() { _ = c.steward.Run(ctx) }) // neither of these fails
-	running.Go(func() { _ = c.node.WhileLeading(ctx, watcher.Run) })
-	return func() {
-		cancel()
-		running.Wait()
+	resettle := func() {
+		if c.robotsDoor != nil {
+			c.robotsDoor.Resettle()
+		}
 	}
+	return inBackground(
+		func(ctx context.Context) { c.library.Run(ctx, resettle) },
+		func(ctx context.Context) { _ = c.steward.Run(ctx) }, // neither of these fails
+		func(ctx context.Context) { _ = c.node.WhileLeading(ctx, watcher.Run) },
+	)
 }
