@@ -14,19 +14,19 @@ import (
 )
 
 // Backup saves the store at path, whether or not the relay is running.
-func Backup(ctx context.Context, cfg *config.Config, path string) error {
-	if cfg.Channels.Chat.UsesRedis() {
-		return store.ErrNotInFile
+func Backup(ctx context.Context, storage config.Storage, path string) error {
+	if err := checkInFile(storage); err != nil {
+		return err
 	}
 	return store.SaveBackup(path, func(w io.Writer) error {
-		if err := askForBackup(ctx, cfg, w); !errors.Is(err, control.ErrNotRunning) {
+		if err := askForBackup(ctx, storage, w); !errors.Is(err, control.ErrNotRunning) {
 			return err
 		}
 		// Opening would make an empty store, whose backup could replace a good one.
-		if _, err := os.Stat(cfg.StatePath(storeFile)); err != nil {
+		if _, err := os.Stat(storage.Path(storeFile)); err != nil {
 			return fmt.Errorf("there is no store to back up; check --config and --state-dir: %w", err)
 		}
-		file, err := store.OpenFile(cfg.StatePath(storeFile))
+		file, err := store.OpenFile(storage.Path(storeFile))
 		if err != nil {
 			return err
 		}
@@ -34,12 +34,20 @@ func Backup(ctx context.Context, cfg *config.Config, path string) error {
 	})
 }
 
-func askForBackup(ctx context.Context, cfg *config.Config, w io.Writer) error {
+func checkInFile(storage config.Storage) error {
+	redis, err := storage.Redis()
+	if redis.Enabled {
+		return store.ErrNotInFile
+	}
+	return err
+}
+
+func askForBackup(ctx context.Context, storage config.Storage, w io.Writer) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://control/backup", nil)
 	if err != nil {
 		return err
 	}
-	answer, err := control.Transport(cfg.StatePath(controlFile)).RoundTrip(request)
+	answer, err := control.Transport(storage.Path(controlFile)).RoundTrip(request)
 	if err != nil {
 		return err
 	}
@@ -59,12 +67,12 @@ func (c *core) serveBackup(w http.ResponseWriter, _ *http.Request) {
 }
 
 // Restore replaces the store of a relay that is stopped, and returns where the old one is kept, if there was one.
-func Restore(cfg *config.Config, path string) (kept string, err error) {
-	if cfg.Channels.Chat.UsesRedis() {
-		return "", store.ErrNotInFile
-	}
-	if err := makeStateDir(cfg); err != nil {
+func Restore(storage config.Storage, path string) (kept string, err error) {
+	if err := checkInFile(storage); err != nil {
 		return "", err
 	}
-	return store.Restore(cfg.StatePath(storeFile), path)
+	if err := makeStateDir(storage); err != nil {
+		return "", err
+	}
+	return store.Restore(storage.Path(storeFile), path)
 }

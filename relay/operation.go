@@ -23,12 +23,12 @@ type Operation[Request, Response any] struct {
 }
 
 // Run asks the running relay to do it or, if there is none, opens the store itself.
-func (o Operation[Request, Response]) Run(ctx context.Context, cfg *config.Config, request Request) (Response, error) {
-	response, err := o.method.Call(ctx, cfg.StatePath(controlFile), request)
+func (o Operation[Request, Response]) Run(ctx context.Context, storage config.Storage, request Request) (Response, error) {
+	response, err := o.method.Call(ctx, storage.Path(controlFile), request)
 	if !errors.Is(err, control.ErrNotRunning) {
 		return response, err
 	}
-	s, err := openStore(cfg, log.Default())
+	s, err := openStore(storage, log.Default())
 	if err != nil {
 		return response, err
 	}

@@ -4,10 +4,8 @@ package relay
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
-	"os"
 	"sync"
 
 	"github.com/charmbracelet/log"
@@ -88,7 +86,7 @@ func run(ctx context.Context, cfg *config.Config, logger *log.Logger, network Ne
 		logger.Warn(warning)
 	}
 	c := &core{cfg: cfg, log: logger, network: network, fleet: new(fleet.Fleet)}
-	if c.store, err = openStore(cfg, logger); err != nil {
+	if c.store, err = openStore(cfg.Storage(), logger); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.store.Close()) }()
@@ -144,30 +142,6 @@ func inBackground(jobs ...func(context.Context)) (stop func()) {
 		cancel()
 		running.Wait()
 	}
-}
-
-func makeStateDir(cfg *config.Config) error {
-	if err := os.MkdirAll(string(cfg.Relay.StateDir), 0o700); err != nil {
-		return fmt.Errorf("relay.stateDir: %w", err)
-	}
-	return nil
-}
-
-func openStore(cfg *config.Config, logger *log.Logger) (*store.Store, error) {
-	if err := makeStateDir(cfg); err != nil {
-		return nil, err
-	}
-	file, err := store.OpenFile(cfg.StatePath(storeFile))
-	if err != nil {
-		return nil, err
-	}
-	if file.OneHeader {
-		logger.Warn("One of the store's two headers is damaged, as by a power cut; the last change before that may be lost")
-	}
-	if chat := cfg.Channels.Chat; chat.UsesRedis() {
-		return openRedis(chat.Redis, file, logger)
-	}
-	return store.New(file), nil
 }
 
 func (c *core) controlHandler() http.Handler {

@@ -82,3 +82,30 @@ func TestNeitherCommandDestroysAnything(t *testing.T) {
 	run(t, relay, 1, "in Redis", "backup", file)
 	run(t, relay, 1, "in Redis", "restore", file)
 }
+
+func TestCommandsBesideTheRelayNeedNoneOfItsSecrets(t *testing.T) {
+	relay := rig.NewRelay(t, rig.Settings{
+		rig.RobotChannel + "auth.token": "${ROBOT_TOKEN}", "relay.venue.settings.@all.webhook": "${WEBHOOK}",
+		"channels.websocket.enabled": false, "channels.websocket.redis.url": "${REDIS_URL}", "relay.console.publicUrl": "https://robots.test",
+	})
+	file := filepath.Join(relay.Home, "reachy.backup")
+	run(t, relay, 1, "which is not set", "serve")
+	run(t, relay, 0, "https://robots.test", "operators", "add", "clerk")
+	run(t, relay, 0, "https://robots.test/#signin=", "operators", "link", "clerk")
+	run(t, relay, 0, "Nobody", "pairing", "list", "websocket")
+	run(t, relay, 0, "Saved", "backup", file)
+	run(t, relay, 0, "Restored", "restore", file)
+
+	shell := relay.Env
+	relay.Env = append(relay.Env, "ROBOT_TOKEN=a-long-enough-token", "WEBHOOK=https://hooks.test", "REDIS_URL=redis://redis.test")
+	relay.Start()
+	relay.Env = shell
+	relay.Configure(rig.Settings{"channels.websocket.redis.enabled": true})
+	run(t, relay, 0, "clerk", "operators", "list")
+	relay.Stop()
+	// Neither may pass for a store that is in the file.
+	run(t, relay, 1, "${REDIS_URL}, which is not set", "operators", "list")
+	run(t, relay, 1, "Redis's own backups", "backup", file)
+	relay.Configure(rig.Settings{"channels.websocket.redis.enabled": false, "channels.websocket.redis.enabeld": true})
+	run(t, relay, 1, "enabeld is not a setting", "operators", "list")
+}

@@ -176,12 +176,16 @@ func (c *Chat) finish(f *faults) {
 		}
 	}
 	if c.Redis.Enabled {
-		_, err := redis.ParseURL(string(c.Redis.URL)) // its error may quote a password
-		f.check(err == nil, chatPath+"redis.url must be an address such as redis://127.0.0.1:6379")
-		f.check(c.Redis.KeyPrefix != "", chatPath+"redis.keyPrefix is empty")
-		f.check(c.Redis.SessionTTLSeconds >= 0 && c.Redis.SessionTTLSeconds <= 1e9, chatPath+"redis.sessionTtlSeconds must be from 0, which keeps histories for good, to 1000000000")
+		c.Redis.finish(f)
 	}
 	c.Limits.finish(f)
+}
+
+func (r Redis) finish(f *faults) {
+	_, err := redis.ParseURL(string(r.URL)) // its error may quote a password
+	f.check(err == nil, chatPath+"redis.url must be an address such as redis://127.0.0.1:6379")
+	f.check(r.KeyPrefix != "", chatPath+"redis.keyPrefix is empty")
+	f.check(r.SessionTTLSeconds >= 0 && r.SessionTTLSeconds <= 1e9, chatPath+"redis.sessionTtlSeconds must be from 0, which keeps histories for good, to 1000000000")
 }
 
 func (l *ChatLimits) finish(f *faults) {

@@ -80,7 +80,7 @@ func Default() Config {
 }
 
 // StatePath returns the path of a file in the state folder.
-func (c *Config) StatePath(name string) string { return filepath.Join(string(c.Relay.StateDir), name) }
+func (c *Config) StatePath(name string) string { return c.Storage().Path(name) }
 
 // finish checks the settings and works out those that follow from others.
 // Relative paths start at base.

@@ -37,33 +37,6 @@ func Load(path string, flags *pflag.FlagSet) (*Config, error) {
 	return c, nil
 }
 
-// StateDir is Load of relay.stateDir alone, which is all that it takes to reach a running relay. So an
-// emergency stop is not held up by a mistake elsewhere in the file, or by a variable that only the relay has.
-func StateDir(path string, flags *pflag.FlagSet) (string, error) {
-	var only struct {
-		Relay struct {
-			StateDir settings.Path `json:"stateDir" flag:"state-dir"`
-		} `json:"relay" env:"-"`
-	}
-	dir := &only.Relay.StateDir
-	if err := cmp.Or(absolute(flags, "state-dir"), settings.Load(&only, nil, flags)); err != nil {
-		return "", err
-	}
-	tree, path, err := readFile(path)
-	if *dir == "" {
-		*dir, tree = Default().Relay.StateDir, keepNear(tree, "relay")
-		for key := range tree {
-			tree[key] = keepNear(block(tree, key), "stateDir")
-		}
-		if err = cmp.Or(err, settings.Load(&only, tree, nil)); err != nil {
-			return "", fmt.Errorf("%w; --state-dir reaches a running relay without this file", err)
-		}
-	}
-	var f faults
-	f.resolve(dir, filepath.Dir(path))
-	return string(*dir), errors.Join(f...)
-}
-
 // readFile returns the file that Load means by path, and its own path, which is empty if there is none.
 func readFile(path string) (settings.Tree, string, error) {
 	named := settings.Path(cmp.Or(path, os.Getenv("REACHY_CONFIG")))

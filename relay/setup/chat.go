@@ -119,7 +119,7 @@ func (w *wizard) carryApprovals(ctx context.Context) (changes []string) {
 		return changes
 	}
 	w.afterwards(func(ctx context.Context, cfg *config.Config) error {
-		_, err := relay.ImportApprovals.Run(ctx, cfg, relay.Approvals{Channel: config.ChatChannel, Senders: senders})
+		_, err := relay.ImportApprovals.Run(ctx, cfg.Storage(), relay.Approvals{Channel: config.ChatChannel, Senders: senders})
 		return err
 	})
 	return append(changes, fmt.Sprintf("These approved senders carry over: %q.", senders))

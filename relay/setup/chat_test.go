@@ -29,10 +29,10 @@ func TestMovingChatListsTheChangesAndCarriesApprovalsOnce(t *testing.T) {
 	}
 
 	_, cfg := h.setUp()
-	_, err = relay.RevokePairing.Run(t.Context(), cfg, relay.PairingChange{Channel: config.ChatChannel, Subject: "42"})
+	_, err = relay.RevokePairing.Run(t.Context(), cfg.Storage(), relay.PairingChange{Channel: config.ChatChannel, Subject: "42"})
 	h.must(err)
 	h.setUp()
-	if pairings, err := relay.ListPairings.Run(t.Context(), cfg, config.ChatChannel); len(pairings.Approved) != 1 || pairings.Approved[0].Sender != "olga" {
+	if pairings, err := relay.ListPairings.Run(t.Context(), cfg.Storage(), config.ChatChannel); len(pairings.Approved) != 1 || pairings.Approved[0].Sender != "olga" {
 		t.Errorf("%+v, %v", pairings, err)
 	}
 }

@@ -16,8 +16,8 @@ func backupCommand() *cobra.Command {
 		Long:    "Saves histories, transcripts, reminders, robots, operators and keys as they are at one moment. Keep the file private.",
 		Example: "  reachy-relay backup reachy.backup",
 		Args:    cobra.ExactArgs(1),
-		RunE: withConfig(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
-			err := relay.Backup(cmd.Context(), cfg, args[0])
+		RunE: withStorage(func(cmd *cobra.Command, storage config.Storage, args []string) error {
+			err := relay.Backup(cmd.Context(), storage, args[0])
 			if err == nil {
 				fmt.Fprintf(cmd.OutOrStdout(), "Saved the store in %s.\n", args[0])
 			}
@@ -32,8 +32,8 @@ func restoreCommand() *cobra.Command {
 		Short:   "Replace the store of a stopped relay with a backup",
 		Example: "  reachy-relay restore reachy.backup",
 		Args:    cobra.ExactArgs(1),
-		RunE: withConfig(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
-			kept, err := relay.Restore(cfg, args[0])
+		RunE: withStorage(func(cmd *cobra.Command, storage config.Storage, args []string) error {
+			kept, err := relay.Restore(storage, args[0])
 			if err != nil {
 				return err
 			}

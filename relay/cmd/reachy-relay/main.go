@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/reachylink/reachy-link/internal/command"
 	"github.com/reachylink/reachy-link/relay/config"
@@ -49,14 +50,27 @@ func rootCommand() *cobra.Command {
 	return command.Finish(root, completions)
 }
 
-// withConfig adapts a command that needs the settings.
-func withConfig(run func(cmd *cobra.Command, cfg *config.Config, args []string) error) func(*cobra.Command, []string) error {
+func configFile(cmd *cobra.Command) string { return cmd.Flag("config").Value.String() }
+
+type runFunc = func(*cobra.Command, []string) error
+
+// withConfig adapts a command that needs all of the settings.
+func withConfig(run func(*cobra.Command, *config.Config, []string) error) runFunc {
+	return with(config.Load, run)
+}
+
+// withStorage adapts a command that needs only the store.
+func withStorage(run func(*cobra.Command, config.Storage, []string) error) runFunc {
+	return with(config.LoadStorage, run)
+}
+
+func with[T any](load func(string, *pflag.FlagSet) (T, error), run func(*cobra.Command, T, []string) error) runFunc {
 	return func(cmd *cobra.Command, args []string) error {
-		cfg, err := config.Load(cmd.Flag("config").Value.String(), cmd.Flags())
+		settings, err := load(configFile(cmd), cmd.Flags())
 		if err != nil {
 			return err
 		}
-		return run(cmd, cfg, args)
+		return run(cmd, settings, args)
 	}
 }
 

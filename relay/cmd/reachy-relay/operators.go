@@ -33,13 +33,13 @@ func operatorsCommand() *cobra.Command {
 		Use:   "list",
 		Short: "List the operators",
 		Args:  cobra.NoArgs,
-		RunE:  withConfig(listOperators),
+		RunE:  withStorage(listOperators),
 	}, &cobra.Command{
 		Use:   "revoke OPERATOR",
 		Short: "Remove an operator, which ends their token and sessions at once",
 		Args:  cobra.ExactArgs(1),
-		RunE: withConfig(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
-			if _, err := relay.RevokeOperator.Run(cmd.Context(), cfg, args[0]); err != nil {
+		RunE: withStorage(func(cmd *cobra.Command, storage config.Storage, args []string) error {
+			if _, err := relay.RevokeOperator.Run(cmd.Context(), storage, args[0]); err != nil {
 				return pointTo(err, store.ErrNoSuchOperator, "operators list")
 			}
 			return report(cmd, map[string]string{"revoked": args[0]}, "Revoked "+args[0]+".")
@@ -54,15 +54,19 @@ func addOperatorCommand() *cobra.Command {
 		Use:   "add NAME",
 		Short: "Add an operator and print their token",
 		Args:  cobra.ExactArgs(1),
-		RunE: withConfig(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
+		RunE: withStorage(func(cmd *cobra.Command, storage config.Storage, args []string) error {
 			account.Name = args[0]
-			token, err := relay.AddOperator.Run(cmd.Context(), cfg, account)
+			token, err := relay.AddOperator.Run(cmd.Context(), storage, account)
 			if err != nil {
 				return err
 			}
 			// Only the token goes to standard output, for a script to capture.
 			if !wantsJSON(cmd) {
-				fmt.Fprintf(cmd.ErrOrStderr(), "This token is shown only once. It signs in at %s, and is the bearer token for /api and /mcp there.\n", cfg.Relay.Console.URL())
+				place := "the console"
+				if console, err := config.LoadConsole(configFile(cmd), cmd.Flags()); err == nil {
+					place = console.URL()
+				}
+				fmt.Fprintf(cmd.ErrOrStderr(), "This token is shown only once. It signs in at %s, and is the bearer token for /api and /mcp there.\n", place)
 			}
 			return report(cmd, map[string]string{"token": token}, token)
 		}),
@@ -78,15 +82,18 @@ func linkCommand() *cobra.Command {
 		Use:   "link [OPERATOR]",
 		Short: "Print a link that signs an operator in once (default " + auth.FirstAdmin + ")",
 		Args:  cobra.MaximumNArgs(1),
-		RunE: withConfig(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
-			if cfg.Relay.Console.Listen == "" {
+		RunE: withStorage(func(cmd *cobra.Command, storage config.Storage, args []string) error {
+			console, err := config.LoadConsole(configFile(cmd), cmd.Flags())
+			if err != nil {
+				return err
+			} else if console.Listen == "" {
 				return errors.New("the console is off, since relay.console.listen is empty")
 			}
-			secret, err := relay.LinkOperator.Run(cmd.Context(), cfg, cmp.Or(strings.Join(args, ""), auth.FirstAdmin))
+			secret, err := relay.LinkOperator.Run(cmd.Context(), storage, cmp.Or(strings.Join(args, ""), auth.FirstAdmin))
 			if err != nil {
 				return pointTo(err, store.ErrNoSuchOperator, "operators list")
 			}
-			link := cfg.Relay.Console.SignInURL(secret)
+			link := console.SignInURL(secret)
 			if robot != "" {
 				link += "&robot=" + url.QueryEscape(robot)
 			}
@@ -97,8 +104,8 @@ func linkCommand() *cobra.Command {
 	return cmd
 }
 
-func listOperators(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-	accounts, err := relay.ListOperators.Run(cmd.Context(), cfg, struct{}{})
+func listOperators(cmd *cobra.Command, storage config.Storage, _ []string) error {
+	accounts, err := relay.ListOperators.Run(cmd.Context(), storage, struct{}{})
 	if err != nil {
 		return err
 	}

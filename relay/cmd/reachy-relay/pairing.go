@@ -28,14 +28,14 @@ func pairingCommand() *cobra.Command {
 		Use:   "list CHANNEL",
 		Short: "List waiting requests and approved senders",
 		Args:  cobra.MatchAll(cobra.ExactArgs(1), knownChannel),
-		RunE:  withConfig(listPairings),
+		RunE:  withStorage(listPairings),
 	}, &cobra.Command{
 		Use:   "approve CHANNEL CODE",
 		Short: "Let in the sender who was given CODE",
 		Args:  cobra.MatchAll(cobra.MinimumNArgs(2), knownChannel),
-		RunE: withConfig(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
+		RunE: withStorage(func(cmd *cobra.Command, storage config.Storage, args []string) error {
 			// A code that was spelt out may be typed with its spaces.
-			sender, err := relay.ApprovePairing.Run(cmd.Context(), cfg, relay.PairingChange{Channel: args[0], Subject: strings.Join(args[1:], "")})
+			sender, err := relay.ApprovePairing.Run(cmd.Context(), storage, relay.PairingChange{Channel: args[0], Subject: strings.Join(args[1:], "")})
 			if err == nil {
 				fmt.Fprintf(cmd.OutOrStdout(), "Approved %q on %s.\n", sender, args[0])
 			}
@@ -45,8 +45,8 @@ func pairingCommand() *cobra.Command {
 		Use:   "revoke CHANNEL SENDER",
 		Short: "Take an approval back",
 		Args:  cobra.MatchAll(cobra.ExactArgs(2), knownChannel),
-		RunE: withConfig(func(cmd *cobra.Command, cfg *config.Config, args []string) error {
-			_, err := relay.RevokePairing.Run(cmd.Context(), cfg, relay.PairingChange{Channel: args[0], Subject: args[1]})
+		RunE: withStorage(func(cmd *cobra.Command, storage config.Storage, args []string) error {
+			_, err := relay.RevokePairing.Run(cmd.Context(), storage, relay.PairingChange{Channel: args[0], Subject: args[1]})
 			if err == nil {
 				fmt.Fprintf(cmd.OutOrStdout(), "Revoked %q on %s.\n", args[1], args[0])
 			}
@@ -63,8 +63,8 @@ func knownChannel(_ *cobra.Command, args []string) error {
 	return nil
 }
 
-func listPairings(cmd *cobra.Command, cfg *config.Config, args []string) error {
-	pairings, err := relay.ListPairings.Run(cmd.Context(), cfg, args[0])
+func listPairings(cmd *cobra.Command, storage config.Storage, args []string) error {
+	pairings, err := relay.ListPairings.Run(cmd.Context(), storage, args[0])
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,7 @@ func apiFlags(cmd *cobra.Command) {
 type apiRun func(cmd *cobra.Command, client *api.Client, args []string) error
 
 // withAPI adapts a command that calls the API: at --url, or else through the control socket.
-func withAPI(run apiRun) func(*cobra.Command, []string) error {
+func withAPI(run apiRun) runFunc {
 	return func(cmd *cobra.Command, args []string) error {
 		if address, _ := cmd.Flags().GetString("url"); address != "" { // not every command has the flag
 			if !strings.HasPrefix(address, "http://") && !strings.HasPrefix(address, "https://") {
@@ -94,7 +94,7 @@ func withAPI(run apiRun) func(*cobra.Command, []string) error {
 			}
 			return err
 		}
-		stateDir, err := config.StateDir(cmd.Flag("config").Value.String(), cmd.Flags())
+		stateDir, err := config.StateDir(configFile(cmd), cmd.Flags())
 		if err != nil {
 			return err
 		}
