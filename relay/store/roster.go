@@ -36,8 +36,14 @@ func (s *Store) Sighting(ctx context.Context, id string) (*Sighting, error) {
 	return sightings.get(ctx, s, id)
 }
 
-// ChangeSighting atomically replaces a record; see [Backend.Update].
+// ChangeSighting atomically replaces a record; see [Backend.Update]. Change must leave old as it is.
+// A record that would stay the same is not written, which spares a talking robot's saves a commit.
 func (s *Store) ChangeSighting(ctx context.Context, id string, change func(old *Sighting) *Sighting) error {
+	if old, err := s.Sighting(ctx, id); err == nil && old != nil {
+		if changed := change(old); changed != nil && changed.Equal(*old) {
+			return nil
+		}
+	}
 	return sightings.update(ctx, s, id, func(old *Sighting) (*Sighting, error) { return change(old), nil })
 }
 

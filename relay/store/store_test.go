@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -106,4 +107,27 @@ func TestPairing(t *testing.T) {
 			t.Errorf("after revoking: %v", left)
 		}
 	})
+}
+
+type countedUpdates struct {
+	store.Backend
+	count int
+}
+
+func (c *countedUpdates) Update(ctx context.Context, table store.Table, key string, change func([]byte) ([]byte, error)) error {
+	c.count++
+	return c.Backend.Update(ctx, table, key, change)
+}
+
+func TestASightingIsWrittenOnlyWhenItChanges(t *testing.T) {
+	updates := &countedUpdates{Backend: storetest.NewFile(t)}
+	s, now := store.New(updates), time.Now()
+	for _, group := range []string{"hall", "hall", "shop", "shop"} {
+		must(t, s.ChangeSighting(t.Context(), "id", func(*store.Sighting) *store.Sighting {
+			return &store.Sighting{LastSeen: now, Groups: []string{group}}
+		}))
+	}
+	if stored, err := s.Sighting(t.Context(), "id"); err != nil || stored.Groups[0] != "shop" || updates.count != 2 {
+		t.Errorf("%d writes left %v, %v", updates.count, stored, err)
+	}
 }
