@@ -24,6 +24,10 @@ func TestARobotIsEnrolledTalksAndIsRevoked(t *testing.T) {
 	expect(t, robots("settings", "kitchen", "tools=reachy_dnace"), 1, `the nearest is "reachy_dance"`)
 	expect(t, robots("settings", "kitchen", "tools=exec"), 1, "can only narrow")
 	expect(t, robots("settings", "@downstairs", "prompt=You cook."), 0, "You cook.")
+	expect(t, robots("settings", "@downstiars", "maxVolume=10"), 1, "the nearest group that has is @downstairs")
+	expect(t, robots("test-alert", "@downstiars"), 1, "has no robots")
+	expect(t, robots("settings", "@Attic", "maxVolume=10", "--new-group"), 0, "@attic, in the console")
+	expect(t, robots("settings", "@attic", "--unset", "maxVolume"), 0, "@attic has no robots")
 	expect(t, robots("list", "downstairs"), 0, "never")
 
 	expect(t, edge.Subcommand("join", code[:len(code)-9]), 1, "cut short")

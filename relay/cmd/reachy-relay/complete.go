@@ -59,12 +59,16 @@ func robotNames(cmd *cobra.Command, _ []string, _ string) (names []string) {
 	return names
 }
 
-func groupNames(cmd *cobra.Command, _ []string, _ string) (names []string) {
-	for _, robot := range ask[roster.Summary](cmd, "/api/robots") {
+func groupsOf(robots []roster.Summary) (names []string) {
+	for _, robot := range robots {
 		names = append(names, robot.Groups...)
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !inert.MatchString(name) })
+	return slices.Compact(names)
+}
+
+func groupNames(cmd *cobra.Command, _ []string, _ string) []string {
+	return slices.DeleteFunc(groupsOf(ask[roster.Summary](cmd, "/api/robots")), func(name string) bool { return !inert.MatchString(name) })
 }
 
 func robotsAndGroups(cmd *cobra.Command, args []string, typed string) []string {

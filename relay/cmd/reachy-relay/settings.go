@@ -15,6 +15,7 @@ import (
 
 	"github.com/reachylink/reachy-link/internal/settings"
 	"github.com/reachylink/reachy-link/relay/door/api"
+	"github.com/reachylink/reachy-link/relay/roster"
 	"github.com/reachylink/reachy-link/relay/venue"
 )
 
@@ -31,6 +32,7 @@ func venueCommands() []*cobra.Command {
 		RunE: withAPI(changeSettings),
 	}
 	set.Flags().StringSlice("unset", nil, "a `key` whose value to take away, so that it is inherited again")
+	set.Flags().Bool("new-group", false, "accept a group that has no robots yet")
 	set.Flags().Bool("all", false, "list the built-in values too")
 	usage := &cobra.Command{
 		Use:     "usage",
@@ -46,6 +48,9 @@ func venueCommands() []*cobra.Command {
 		Example: "  reachy-relay robots test-alert @all",
 		Args:    cobra.ExactArgs(1),
 		RunE: withAPI(func(cmd *cobra.Command, client *api.Client, args []string) error {
+			if err := checkGroup(cmd, client, args[0]); err != nil {
+				return err
+			}
 			if err := client.Do(cmd.Context(), http.MethodPost, scopePath(args[0])+"/test-alert", nil, new(api.None)); err != nil {
 				return err
 			}
@@ -59,6 +64,35 @@ func scopePath(scope string) string {
 		return "/api/groups/" + url.PathEscape(group)
 	}
 	return robotPath(scope)
+}
+
+// checkGroup refuses a group that has neither robots nor settings, since rules that went to a misspelt one would bind nobody.
+func checkGroup(cmd *cobra.Command, client *api.Client, typed string) error {
+	scope, _ := venue.ParseScope(typed) // the relay says what is wrong with it
+	if !strings.HasPrefix(string(scope), "@") || scope == venue.All {
+		return nil
+	}
+	var robots []roster.Summary
+	if err := client.Do(cmd.Context(), http.MethodGet, "/api/robots", nil, &robots); err != nil {
+		return err
+	}
+	known := []string{string(venue.All)}
+	for _, group := range groupsOf(robots) {
+		known = append(known, "@"+group)
+	}
+	if slices.Contains(known, string(scope)) {
+		return nil
+	}
+	var overview api.Overview
+	if err := client.Do(cmd.Context(), http.MethodGet, "/api/settings", nil, &overview); err != nil {
+		return err
+	}
+	empty := fmt.Sprintf("%s has no robots; the nearest group that has is %s", oneLine(string(scope)), settings.Nearest(string(scope), known))
+	if !slices.ContainsFunc(overview.Scopes, func(set api.ScopeKeys) bool { return set.Scope == scope }) {
+		return fmt.Errorf("%s. To prepare a group before its robots, use robots settings with --new-group", empty)
+	}
+	cmd.PrintErrln(empty + ".")
+	return nil
 }
 
 func readChanges(cmd *cobra.Command, pairs []string) (venue.Values, error) {
@@ -92,6 +126,11 @@ func changeSettings(cmd *cobra.Command, client *api.Client, args []string) error
 	changes, err := readChanges(cmd, args[1:])
 	if err != nil {
 		return err
+	}
+	if isNew, _ := cmd.Flags().GetBool("new-group"); !isNew {
+		if err := checkGroup(cmd, client, args[0]); err != nil {
+			return err
+		}
 	}
 	method, body := http.MethodGet, any(nil)
 	if len(changes) > 0 {
