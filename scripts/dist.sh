@@ -29,6 +29,8 @@ for platform in $PLATFORMS; do
   echo "Building $folder."
   GOOS=${platform%/*} GOARCH=${platform#*/} env "$@" -o "$work/$folder/" ./relay/cmd/... ./edge/cmd/...
   cp -R README.md CHANGELOG.md LICENSE SKILL.md docs "$work/releases" "$work/$folder/"
+  mkdir "$work/$folder/scripts"
+  cp -R scripts/deploy "$work/$folder/scripts/" # where docs/deploy.md looks for the relay's unit
   tar -C "$work" --numeric-owner -czf "$work/$folder.tar.gz" "$folder"
   archives+=("$folder.tar.gz")
 done

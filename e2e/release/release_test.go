@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -49,11 +50,27 @@ func TestFromAnArchive(t *testing.T) {
 	run(t, dist, "sha256sum", "--check", "SHA256SUMS")
 	folder := "reachy-link-" + version + "-" + runtime.GOOS + "-" + runtime.GOARCH
 	run(t, home, "tar", "-xzf", filepath.Join(dist, folder+".tar.gz"))
-	for _, file := range []string{"LICENSE", "CHANGELOG.md", "docs/security.md", "releases/reachy-edge-linux-arm64"} {
+	for _, file := range []string{"LICENSE", "CHANGELOG.md", "docs/security.md", "scripts/deploy/reachy-relay.service", "releases/reachy-edge-linux-arm64"} {
 		_, err := os.Stat(filepath.Join(home, folder, file))
 		rig.Check(t, err)
 	}
+	followLinks(t, filepath.Join(home, folder))
 	doTheMainJob(t, filepath.Join(home, folder))
+}
+
+var localLink = regexp.MustCompile(`\]\(([^):#]+)[)#]`)
+
+func followLinks(t *testing.T, folder string) {
+	pages, _ := filepath.Glob(filepath.Join(folder, "docs", "*.md"))
+	for _, page := range append(pages, filepath.Join(folder, "README.md"), filepath.Join(folder, "CHANGELOG.md")) {
+		text, err := os.ReadFile(page)
+		rig.Check(t, err)
+		for _, link := range localLink.FindAllStringSubmatch(string(text), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
+				t.Errorf("%s links to %s, which is not in the archive", filepath.Base(page), link[1])
+			}
+		}
+	}
 }
 
 func TestFromGoInstall(t *testing.T) {
