@@ -37,6 +37,10 @@ func TestSettingsChangeWithNoRestartAndSayWhereTheyComeFrom(t *testing.T) {
 		s.has(s.model.Requests()[0].System(), "welcomes visitors", "The whale is ${HOME} long.", "[emotion:happy]")
 		s.has(s.call("GET", "/robots/hall/settings", ""), `"value":20,"from":{"in":"file","scope":"@gallery"}`, `"persona":"guide"`, "not s3cret", "not caveat")
 		s.has(s.call("GET", "/robots/kiosk/settings", ""), `"key":"gentle","value":true,"from":{"in":"file","scope":"@all"},"caveat":"Not enforced`)
+		s.has(s.call("PATCH", "/groups/all/settings", `{"webhook":"`+webhook+`"}`), "[hidden]", "not s3cret")
+		s.has(s.call("PATCH", "/groups/all/settings", `{"webhook":"ftp://s3cret"}`), "must be an address", "not s3cret")
+		s.has(s.call("PUT", "/personas/spy", `{"webhook":"`+webhook+`"}`), "no part of a persona", "not s3cret")
+		s.has(s.call("GET", "/settings", ""), `"webhook"`, "not s3cret")
 		s.has(s.call("GET", "/audit", ""), "change_settings", "not s3cret", "not whale")
 	})
 }

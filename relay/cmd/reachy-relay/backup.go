@@ -13,7 +13,7 @@ func backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "backup FILE",
 		Short:   "Save the store, even while the relay runs",
-		Long:    "Saves histories, transcripts, reminders, robots, operators and keys as they are at one moment. Keep the file private.",
+		Long:    "Saves histories, transcripts, reminders, robots, operators, webhooks and keys as they are at one moment. Keep the file private.",
 		Example: "  reachy-relay backup reachy.backup",
 		Args:    cobra.ExactArgs(1),
 		RunE: withStorage(func(cmd *cobra.Command, storage config.Storage, args []string) error {
