@@ -19,6 +19,7 @@ import (
 	"github.com/reachylink/reachy-link/protocol/skill"
 	"github.com/reachylink/reachy-link/relay/agent"
 	"github.com/reachylink/reachy-link/relay/agent/openclaw/rpc"
+	"github.com/reachylink/reachy-link/relay/agent/quickjson"
 	"github.com/reachylink/reachy-link/relay/agent/reminder"
 	"github.com/reachylink/reachy-link/relay/cluster"
 	"github.com/reachylink/reachy-link/relay/store"
@@ -101,7 +102,7 @@ func (r *Runtime) onOperatorEvent(name string, payload json.RawMessage) {
 	case "agent", "chat":
 		var e runEvent
 		// Each stream has data of its own shape; those that we read fit runEvent.
-		if json.Unmarshal(payload, &e) != nil {
+		if quickjson.Unmarshal(payload, &e) != nil {
 			return
 		}
 		if live := r.liveRun(e.SessionKey); live != nil && live.id == e.RunID {
@@ -111,7 +112,7 @@ func (r *Runtime) onOperatorEvent(name string, payload json.RawMessage) {
 		}
 	case "task":
 		var e struct{ Task gatewayTask }
-		if json.Unmarshal(payload, &e) == nil {
+		if quickjson.Unmarshal(payload, &e) == nil {
 			r.tasks.onUpdate(e.Task, r.liveRun(e.Task.SessionKey))
 		}
 	}

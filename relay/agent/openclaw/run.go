@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reachylink/reachy-link/relay/agent"
+	"github.com/reachylink/reachy-link/relay/agent/quickjson"
 )
 
 // maxRetryWait is how long in all a turn waits between the gateway's tries of a
@@ -187,7 +188,7 @@ func (r *run) onResponse(payload json.RawMessage, err error) {
 		Result          struct{ Payloads []struct{ Text string } }
 	}
 	if err == nil {
-		err = json.Unmarshal(payload, &outcome)
+		err = quickjson.Unmarshal(payload, &outcome)
 	}
 	r.ifOpen(func() {
 		last := ""

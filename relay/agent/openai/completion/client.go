@@ -93,7 +93,7 @@ func New(config Config) (*Client, error) {
 			ReadBufferSize:      16 << 10,
 		},
 		template: template,
-		opening:  append(opening, `"stream":true,"model":`...),
+		opening:  append(opening, `"stream":true,`...),
 		secrets:  []settings.Secret{config.Token, settings.Secret(password), settings.Secret(base.RawQuery)},
 		silence:  config.Silence,
 	}, nil
@@ -124,7 +124,7 @@ func (c *Client) encode(r Request) []byte {
 	for _, tool := range r.Tools {
 		size += len(tool)
 	}
-	b := appendString(append(make([]byte, 0, size), c.opening...), r.Model)
+	b := field(append(make([]byte, 0, size), c.opening...), `"model":`, r.Model)
 	b = append(b, `,"messages":[`...)
 	for _, messages := range r.Messages {
 		b = append(b, messages...)

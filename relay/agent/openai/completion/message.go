@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"github.com/reachylink/reachy-link/protocol"
 )
 
@@ -113,7 +115,9 @@ func NewOffer(name, description string, schema json.RawMessage) Offer {
 	return append(append(append(b, `,"parameters":`...), schema...), "}},"...)
 }
 
-func field(b []byte, key, text string) []byte { return appendString(append(b, key...), text) }
+func field(b []byte, key, text string) []byte {
+	return fastjson.AppendEscape(append(b, key...), text, 0)
+}
 
 // closeList turns the comma after a list's last item into its bracket.
 func closeList(b []byte) []byte { return append(b[:len(b)-1], ']') }

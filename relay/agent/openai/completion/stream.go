@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/reachylink/reachy-link/relay/agent/quickjson"
 )
 
 // Limits on one answer.
@@ -69,10 +71,10 @@ type content string
 
 func (c *content) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
-		return unmarshal(data, (*string)(c))
+		return quickjson.Unmarshal(data, (*string)(c))
 	}
 	var parts []struct{ Type, Text string }
-	err := unmarshal(data, &parts)
+	err := quickjson.Unmarshal(data, &parts)
 	var text strings.Builder
 	for _, part := range parts {
 		if part.Type == "text" {
@@ -91,7 +93,7 @@ func (a *arguments) UnmarshalJSON(data []byte) error {
 		*a = arguments(data)
 		return nil
 	}
-	return unmarshal(data, (*string)(a))
+	return quickjson.Unmarshal(data, (*string)(a))
 }
 
 // An assembler puts one answer together from its stream.
@@ -172,7 +174,7 @@ func (a *assembler) event(data []byte) error {
 		return a.add(text, &delta{})
 	}
 	var c chunk
-	if err := unmarshal(data, &c); err != nil {
+	if err := quickjson.Unmarshal(data, &c); err != nil {
 		return fmt.Errorf("%w: %.200s", errMalformed, err.Error())
 	}
 	if present(c.Error) {

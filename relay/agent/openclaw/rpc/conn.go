@@ -17,6 +17,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/reachylink/reachy-link/internal/socket"
+	"github.com/reachylink/reachy-link/relay/agent/quickjson"
 )
 
 const (
@@ -95,7 +96,7 @@ func newConn(s *socket.Conn, onEvent EventHandler) *Conn {
 
 func (c *Conn) receive(data []byte, onEvent EventHandler) {
 	var f frame
-	if json.Unmarshal(data, &f) != nil {
+	if quickjson.Unmarshal(data, &f) != nil {
 		// What was lost may be the end of a run; a new connection starts clean.
 		c.socket.Close(websocket.CloseInvalidFramePayloadData, "unreadable frame")
 		return

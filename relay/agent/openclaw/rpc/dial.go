@@ -68,7 +68,9 @@ type challenge struct {
 func (e Endpoint) Dial(ctx context.Context, role Role, onEvent EventHandler) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	s, err := socket.Dial(ctx, websocket.Dialer{NetDialContext: e.NetDial, Proxy: http.ProxyFromEnvironment}, e.URL, nil, limits)
+	// The buffer holds the settings, which are read before each turn, whole.
+	dialer := websocket.Dialer{NetDialContext: e.NetDial, Proxy: http.ProxyFromEnvironment, ReadBufferSize: 64 << 10}
+	s, err := socket.Dial(ctx, dialer, e.URL, nil, limits)
 	if err != nil {
 		return nil, explainDial(err)
 	}
