@@ -19,7 +19,11 @@ import (
 func latencyFloor(t *trial) {
 	self, err := os.Executable()
 	rig.Check(t, err)
-	for _, n := range []int{100, 500} {
+	sizes := []int{100, 500}
+	if t.tenfold {
+		sizes = []int{1000}
+	}
+	for _, n := range sizes {
 		copier := rig.NewProcess(t, "copier", self, "-copy-to", strings.TrimPrefix(rig.Serve(t, model.Fixed(stampedReply(model.Beat)...)), "http://"))
 		copier.Start()
 		copier.Eventually("its address", func() bool { return strings.HasSuffix(copier.Stdout.String(), "\n") })
@@ -29,7 +33,7 @@ func latencyFloor(t *trial) {
 		delays := converse(t, n, func(int) []time.Duration { return streamDelays(t, client, url) })
 		copier.Kill()
 		for _, q := range []float64{0.5, 0.99} {
-			measure := fmt.Sprintf("Model's chunk through a bare copier, %d clients, p%.0f", n, q*100)
+			measure := fmt.Sprintf("Model's chunk through a bare copier, %s clients, p%.0f", number(n), q*100)
 			t.report(milliseconds(quantile(delays, q)), figure{measure: measure, unit: " ms"})
 		}
 	}

@@ -18,6 +18,8 @@ type benchmark struct {
 	measure func(*trial)
 	// needsPeer leaves it out unless it is named or -real is given.
 	needsPeer bool
+	// oneSize is set where there is nothing to have ten times of.
+	oneSize bool
 }
 
 var benchmarks = []benchmark{
@@ -35,20 +37,20 @@ var benchmarks = []benchmark{
 	{name: "cluster-turns", measure: clusterTurns, needsPeer: true},
 	{name: "relay-start", measure: relayStart},
 	{name: "gateway", measure: gatewayOverhead, needsPeer: true},
-	{name: "edge-size", measure: edgeSize},
-	{name: "edge-start", measure: edgeStart},
+	{name: "edge-size", measure: edgeSize, oneSize: true},
+	{name: "edge-start", measure: edgeStart, oneSize: true},
 	{name: "edge-loop", measure: edgeLoop},
 	{name: "command", measure: commandLatency},
 	{name: "daemon", measure: throughDaemon},
-	{name: "video", measure: videoDelay, needsPeer: true},
-	{name: "viewers", measure: videoViewers, needsPeer: true},
+	{name: "video", measure: videoDelay, needsPeer: true, oneSize: true},
+	{name: "viewers", measure: videoViewers, needsPeer: true, oneSize: true},
 	{name: "voice", measure: voiceTurns},
 	{name: "faces", measure: faceTracking},
 }
 
 func main() {
-	runs := flag.Int("runs", 3, "how often to measure; the median is printed")
-	tenfold := flag.Bool("tenfold", false, "use ten times the usual size")
+	runs := flag.Int("runs", 3, "how often to measure at the usual size; the median is printed")
+	tenfoldRuns := flag.Int("tenfold", 1, "how often to measure at ten times that size")
 	withPeers := flag.Bool("real", false, "include the benchmarks that need what make test-real installs")
 	copier := flag.String("copy-to", "", "be latency-floor's copier, for the model at this `address`")
 	flag.Usage = func() {
@@ -61,27 +63,37 @@ func main() {
 		os.Exit(1)
 	}
 	unknown := func(name string) bool { return !slices.Contains(names(), name) }
-	if *runs < 1 || slices.ContainsFunc(flag.Args(), unknown) {
+	if min(*runs, *tenfoldRuns) < 0 || slices.ContainsFunc(flag.Args(), unknown) {
 		flag.Usage()
 		os.Exit(2)
 	}
 
-	machine := describeMachine()
-	var rows []row
-	status := 0
-	for _, b := range benchmarks {
-		if !slices.Contains(flag.Args(), b.name) && (flag.NArg() > 0 || b.needsPeer && !*withPeers) {
-			continue
-		}
-		fmt.Fprintln(os.Stderr, "measuring", b.name)
-		measured, ok := repeat(b, *runs, *tenfold)
-		if rows = append(rows, measured...); !ok {
-			status = 1
-		}
+	chosen := slices.DeleteFunc(slices.Clone(benchmarks), func(b benchmark) bool {
+		return !slices.Contains(flag.Args(), b.name) && (flag.NArg() > 0 || b.needsPeer && !*withPeers)
+	})
+	fmt.Println(describeMachine())
+	usual := measureAll("At the usual size", chosen, *runs, false)
+	chosen = slices.DeleteFunc(chosen, func(b benchmark) bool { return b.oneSize })
+	if tenfold := measureAll("At ten times the size", chosen, *tenfoldRuns, true); !usual || !tenfold {
+		os.Exit(1)
 	}
+}
+
+// measureAll prints one table, and reports whether every benchmark ran to its end.
+func measureAll(title string, chosen []benchmark, runs int, tenfold bool) (allOK bool) {
+	if runs == 0 || len(chosen) == 0 {
+		return true
+	}
+	var rows []row
+	allOK = true
+	for _, b := range chosen {
+		fmt.Fprintln(os.Stderr, "measuring", b.name)
+		measured, ok := repeat(b, runs, tenfold)
+		rows, allOK = append(rows, measured...), allOK && ok
+	}
+	fmt.Printf("\n%s. Runs of each: %d; the result is their median.\n\n", title, runs)
 	printMarkdown(os.Stdout, rows)
-	fmt.Printf("\n%s Runs of each: %d; the result is their median.\n", machine, *runs)
-	os.Exit(status)
+	return allOK
 }
 
 func names() (all []string) {

@@ -33,13 +33,13 @@ func turnsPerCPUSecond(t *trial) {
 
 // costOfHistory compares two pasts that both overflow what is sent to the model.
 func costOfHistory(t *trial) {
-	const robots = 100
+	robots := t.size(100)
 	for _, turns := range []int{store.MaxHistoryTurns / 5, store.MaxHistoryTurns} {
 		relay := rig.NewRelay(t, roomy, instantModel(t))
 		fillHistories(t, relay, robots, turns)
 		relay.Start()
 		t.report(turnRate(t, relay, robots), figure{
-			measure: fmt.Sprintf("Turns per CPU-second after %s earlier turns each", number(turns)),
+			measure: fmt.Sprintf("Turns per CPU-second, %s robots, after %s earlier turns each", number(robots), number(turns)),
 		})
 	}
 }
