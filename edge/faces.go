@@ -9,6 +9,7 @@ import (
 	"github.com/reachylink/reachy-link/edge/action"
 	"github.com/reachylink/reachy-link/edge/face"
 	"github.com/reachylink/reachy-link/edge/motion"
+	"github.com/reachylink/reachy-link/internal/nudge"
 )
 
 var errNoCascade = errors.New("this program was built without the face cascade; build it with make")
@@ -43,7 +44,7 @@ func (s *sight) use(looking, following bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if looking = looking && s.unavailable == nil; looking != s.looking {
-		nudge(s.switched)
+		nudge.Send(s.switched)
 	}
 	s.looking, s.following = looking, following
 	s.aim()
@@ -53,7 +54,7 @@ func (s *sight) see(view face.View) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if view.Present != s.view.Present {
-		nudge(s.noticed)
+		nudge.Send(s.noticed)
 	}
 	s.view = view
 	s.aim()

@@ -15,6 +15,7 @@ import (
 	"github.com/reachylink/reachy-link/edge/rules"
 	"github.com/reachylink/reachy-link/edge/voice"
 	"github.com/reachylink/reachy-link/hw"
+	"github.com/reachylink/reachy-link/internal/nudge"
 	"github.com/reachylink/reachy-link/protocol"
 )
 
@@ -68,15 +69,7 @@ func (e *Edge) takeRules(r protocol.Rules) {
 		e.Log.Warn("Refused the relay's rules", "why", err)
 	}
 	e.enforce()
-	nudge(e.warden.ruled)
-}
-
-// nudge wakes whoever waits on a channel that has room for one value.
-func nudge(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+	nudge.Send(e.warden.ruled)
 }
 
 // rulesPart comes before the parts that read the rules when a frame arrives.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reachylink/reachy-link/edge/link"
 	"github.com/reachylink/reachy-link/edge/talk"
+	"github.com/reachylink/reachy-link/internal/nudge"
 	"github.com/reachylink/reachy-link/protocol"
 )
 
@@ -35,7 +36,7 @@ func (e *Edge) visitorsPart() (Part, error) {
 	e.Talk.Listen(func(event talk.Event) {
 		if event.Kind == talk.Started && !event.Pushed && event.Run != "" {
 			h.unsure.Store(false)
-			nudge(h.answered)
+			nudge.Send(h.answered)
 		}
 	})
 	fresh := true // the next session resumes none

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reachylink/reachy-link/hw"
+	"github.com/reachylink/reachy-link/internal/nudge"
 )
 
 const (
@@ -72,12 +73,7 @@ func (e *Engine) abandon() {
 }
 
 // hurry brings the next tick forward. It is only for a limp body: a powered one needs even ticks.
-func (e *Engine) hurry() {
-	select {
-	case e.urgent <- struct{}{}:
-	default:
-	}
-}
+func (e *Engine) hurry() { nudge.Send(e.urgent) }
 
 // An order is what a tick does to the body after reading it.
 type order int

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/reachylink/reachy-link/hw"
+	"github.com/reachylink/reachy-link/internal/nudge"
 )
 
 const (
@@ -61,10 +62,7 @@ func (e *Engine) feel() {
 	}
 	left, right := t.left.feel(goal.LeftAntenna, measured.LeftAntenna, memory), t.right.feel(goal.RightAntenna, measured.RightAntenna, memory)
 	if left || right {
-		select {
-		case t.taps <- struct{}{}:
-		default:
-		}
+		nudge.Send(t.taps)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reachylink/reachy-link/hw"
+	"github.com/reachylink/reachy-link/internal/nudge"
 )
 
 const (
@@ -45,10 +46,7 @@ func (c *Cap) SetLimit(limit hw.Percent) {
 	}
 	c.limit = limit
 	c.soften(true)
-	select {
-	case c.changed <- struct{}{}:
-	default:
-	}
+	nudge.Send(c.changed)
 }
 
 // soften squares the limit, which is about how a volume control's scale goes.

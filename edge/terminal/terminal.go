@@ -13,6 +13,7 @@ import (
 
 	"github.com/reachylink/reachy-link/edge/talk"
 	"github.com/reachylink/reachy-link/internal/command"
+	"github.com/reachylink/reachy-link/internal/nudge"
 	"github.com/reachylink/reachy-link/protocol"
 )
 
@@ -63,10 +64,7 @@ func (t *Terminal) print(text string, endLine bool) {
 		text += "\n"
 	}
 	t.unprinted = append(t.unprinted, text...)
-	select {
-	case t.ready <- struct{}{}:
-	default:
-	}
+	nudge.Send(t.ready)
 }
 
 // Run prints until ctx ends.

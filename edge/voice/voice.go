@@ -16,6 +16,7 @@ import (
 	"github.com/reachylink/reachy-link/edge/talk"
 	"github.com/reachylink/reachy-link/edge/voice/hearing"
 	"github.com/reachylink/reachy-link/hw/audio"
+	"github.com/reachylink/reachy-link/internal/nudge"
 	"github.com/reachylink/reachy-link/internal/pcm"
 	"github.com/reachylink/reachy-link/internal/speech"
 	"github.com/reachylink/reachy-link/protocol"
@@ -101,10 +102,7 @@ func (v *Voice) post(do func()) {
 	v.posting.Lock()
 	defer v.posting.Unlock()
 	v.inbox = append(v.inbox, do)
-	select {
-	case v.posted <- struct{}{}:
-	default:
-	}
+	nudge.Send(v.posted)
 }
 
 // Run listens and speaks until ctx ends.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reachylink/reachy-link/internal/backoff"
+	"github.com/reachylink/reachy-link/internal/nudge"
 	"github.com/reachylink/reachy-link/internal/pcm"
 	"github.com/reachylink/reachy-link/internal/subprocess"
 )
@@ -63,16 +64,9 @@ func (d *device) use(change int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.users += change; d.users > 0 {
-		signal(d.wanted)
+		nudge.Send(d.wanted)
 	} else if d.dismiss != nil {
 		d.dismiss()
-	}
-}
-
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reachylink/reachy-link/internal/nudge"
 	"github.com/reachylink/reachy-link/internal/pcm"
 )
 
@@ -43,7 +44,7 @@ func (t *Track) change(do func()) {
 	t.speaker.mixing.Lock()
 	defer t.speaker.mixing.Unlock()
 	do()
-	signal(t.speaker.wake)
+	nudge.Send(t.speaker.wake)
 }
 
 // Add puts a clip at the end. Unless it is nil, started is called from the speaker's

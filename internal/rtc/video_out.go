@@ -10,6 +10,7 @@ import (
 	"github.com/pion/webrtc/v4"
 
 	"github.com/reachylink/reachy-link/internal/backoff"
+	"github.com/reachylink/reachy-link/internal/nudge"
 )
 
 const (
@@ -51,10 +52,7 @@ func (v *VideoOut) hearComplaints() {
 		packets, _ := rtcp.Unmarshal(buffer[:n]) // a malformed one asks for nothing
 		for _, packet := range packets {
 			if _, ok := packet.(*rtcp.PictureLossIndication); ok {
-				select {
-				case v.lost <- struct{}{}:
-				default:
-				}
+				nudge.Send(v.lost)
 			}
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+
+	"github.com/reachylink/reachy-link/internal/nudge"
 )
 
 // maxUnread is how many of a topic's messages may wait. More count as missed.
@@ -65,10 +67,7 @@ func (n *Node) onBroadcast(payload string) {
 	switch s := n.topics[name]; {
 	case from == n.id:
 	case name == "":
-		select {
-		case n.hurry <- struct{}{}:
-		default:
-		}
+		nudge.Send(n.hurry)
 	case s != nil:
 		select {
 		case s.unread <- broadcast{from, data}:

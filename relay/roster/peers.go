@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/reachylink/reachy-link/internal/nudge"
 	"github.com/reachylink/reachy-link/relay/agent"
 	"github.com/reachylink/reachy-link/relay/auth"
 	"github.com/reachylink/reachy-link/relay/cluster"
@@ -25,12 +26,7 @@ type peers struct {
 	moved chan struct{} // a robot has come or gone; nil for the only relay
 }
 
-func (p *peers) hurry() {
-	select {
-	case p.moved <- struct{}{}:
-	default:
-	}
-}
+func (p *peers) hurry() { nudge.Send(p.moved) }
 
 // Share makes the roster that of all the relays. It comes before the Node runs, and run goes beside that.
 func (r *Roster) Share(evict Evictor) (run func(context.Context)) {

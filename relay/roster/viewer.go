@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reachylink/reachy-link/internal/nudge"
 	"github.com/reachylink/reachy-link/protocol"
 )
 
@@ -105,9 +106,6 @@ func (m *Member) publish(event Event) {
 // changed signals every viewer. The caller holds mu.
 func (m *Member) changed() {
 	for _, v := range m.viewers {
-		select {
-		case v.Changed <- struct{}{}:
-		default:
-		}
+		nudge.Send(v.Changed)
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/charmbracelet/log"
 
+	"github.com/reachylink/reachy-link/internal/nudge"
 	"github.com/reachylink/reachy-link/relay/cluster"
 	"github.com/reachylink/reachy-link/relay/config"
 	"github.com/reachylink/reachy-link/relay/roster"
@@ -115,12 +116,7 @@ func (l *Library) reread(ctx context.Context) {
 }
 
 // Nudge says that some robot's settings may have changed. It does not wait.
-func (l *Library) Nudge() {
-	select {
-	case l.changed <- struct{}{}:
-	default:
-	}
-}
+func (l *Library) Nudge() { nudge.Send(l.changed) }
 
 // Run follows the file and the other relays until ctx ends, and calls apply after each change.
 func (l *Library) Run(ctx context.Context, apply func()) {

@@ -18,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/reachylink/reachy-link/internal/backoff"
+	"github.com/reachylink/reachy-link/internal/nudge"
 	"github.com/reachylink/reachy-link/internal/settings"
 	"github.com/reachylink/reachy-link/internal/version"
 	"github.com/reachylink/reachy-link/relay/config"
@@ -46,12 +47,7 @@ type session struct {
 }
 
 // doubt has the tools listed again, which also shows whether the server is still there.
-func (s *session) doubt() {
-	select {
-	case s.doubts <- struct{}{}:
-	default:
-	}
-}
+func (s *session) doubt() { nudge.Send(s.doubts) }
 
 func (s *server) publish(tools *[]Tool) {
 	s.tools.Store(tools)

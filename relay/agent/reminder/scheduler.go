@@ -14,6 +14,7 @@ import (
 	"github.com/charmbracelet/log"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reachylink/reachy-link/internal/nudge"
 	"github.com/reachylink/reachy-link/relay/agent"
 	"github.com/reachylink/reachy-link/relay/cluster"
 	"github.com/reachylink/reachy-link/relay/store"
@@ -124,10 +125,7 @@ func (s *Scheduler) wakeBy(conversation agent.Conversation, at time.Time) {
 		return
 	}
 	s.alarms[conversation] = at
-	select {
-	case s.changed <- struct{}{}:
-	default:
-	}
+	nudge.Send(s.changed)
 }
 
 // takeDue removes the alarms that have rung, and says how long to sleep.
