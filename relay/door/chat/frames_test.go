@@ -26,13 +26,13 @@ func TestFramesAreAsDocumented(t *testing.T) {
 		r.path = "/talk"
 		p := r.dial("").read()
 		p.say("Hi", `"messageId":"msg_001"`)
-		equal(t, strings.Join(p.received(), "\n"), `{"type":"chat.response","content":"Connected to WebSocket chat server"}
+		equal(t, strings.Join(p.Received(), "\n"), `{"type":"chat.response","content":"Connected to WebSocket chat server"}
 {"type":"chat.typing"}
 {"type":"chat.stream","messageId":"msg_001","content":"OK.","done":false}
 {"type":"chat.response","messageId":"msg_001","content":"OK.","done":true}`)
 
 		p.say("fail", `"messageId":12345678901234567890`)
-		equal(t, p.received()[1], `{"type":"chat.error","messageId":12345678901234567890,"error":"Something went wrong while I was answering."}`)
+		equal(t, p.Received()[1], `{"type":"chat.error","messageId":12345678901234567890,"error":"Something went wrong while I was answering."}`)
 
 		r.reply = slowly(0)
 		p.say("Hi")
@@ -45,10 +45,10 @@ func TestFramesAreAsDocumented(t *testing.T) {
 func TestBadInputIsAnsweredAndTheSocketStaysOpen(t *testing.T) {
 	withRelay(t, noAuth, func(t *testing.T, r *relay) {
 		p := r.join("")
-		p.write("{")
+		p.Write("{")
 		p.expect("error Failed to parse message")
 		p.say(" ", `"messageId":"m"`)
-		equal(t, p.received()[0], `{"type":"chat.error","messageId":"m","error":"Invalid message format: content is empty"}`)
+		equal(t, p.Received()[0], `{"type":"chat.error","messageId":"m","error":"Invalid message format: content is empty"}`)
 		p.ask()
 	})
 }
@@ -121,19 +121,19 @@ func TestNoticesArriveOnce(t *testing.T) {
 		first.expect("response here")
 		other.expect()
 
-		must(t, first.ws.Close())
+		must(t, first.WS.Close())
 		other.expect()
 		announce(conversation, "moved")
 		other.expect("response moved")
 
 		// This one hangs up without having read its notice.
-		must(t, other.ws.Close())
+		must(t, other.WS.Close())
 		deaf := r.dial("senderId=alice")
 		deaf.say("Hi")
 		deaf.expect()
 		announce(r.lastTurn().Conversation, "unread")
 		deaf.expect()
-		must(t, deaf.ws.Close())
+		must(t, deaf.WS.Close())
 		deaf.expect()
 		announce(conversation, "away")
 		r.dial("senderId=alice").read().expect(welcome, "response unread", "response away")

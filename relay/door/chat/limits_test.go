@@ -15,7 +15,7 @@ func TestMaxConnections(t *testing.T) {
 	withRelay(t, noAuth+"limits: {maxConnections: 1}", func(t *testing.T, r *relay) {
 		first := r.join("")
 		r.dial("").read().expect("error Too many connections", "close 1013…")
-		must(t, first.ws.Close())
+		must(t, first.WS.Close())
 		synctest.Wait()
 		r.join("")
 	})
@@ -25,7 +25,7 @@ func TestSizes(t *testing.T) {
 	withRelay(t, noAuth+"limits: {maxInboundMessageBytes: 100, maxWsPayloadBytes: 200}", func(t *testing.T, r *relay) {
 		p := r.join("")
 		p.say(strings.Repeat("x", 100), `"messageId":"m"`)
-		equal(t, p.received()[0], `{"type":"chat.error","messageId":"m","error":"Message too large: it has 149 bytes, and the limit is 100"}`)
+		equal(t, p.Received()[0], `{"type":"chat.error","messageId":"m","error":"Message too large: it has 149 bytes, and the limit is 100"}`)
 		p.ask()
 		p.say(strings.Repeat("x", 200))
 		p.expect("close 1009…")
@@ -45,7 +45,7 @@ func TestRate(t *testing.T) {
 		for range 1001 {
 			p.say("Hi")
 		}
-		frames := p.received()
+		frames := p.Received()
 		equal(t, frames[len(frames)-1], `{"type":"close","error":"1008 (policy violation): too many frames"}`)
 	})
 }
@@ -65,7 +65,7 @@ func TestUnansweredMessagesAreBoundedAcrossConversations(t *testing.T) {
 			p.say(strings.Repeat("x", size))
 			p.expect("error Too many messages are waiting…")
 			time.Sleep(time.Minute)
-			equal(t, len(p.received()), fit)
+			equal(t, len(p.Received()), fit)
 		})
 	}
 }
@@ -75,7 +75,7 @@ func TestAClientThatFallsBehindLosesOnlyTypingAndStream(t *testing.T) {
 		r.reply = slowly(time.Second, "a", "b", "c")
 		p := r.dial("")
 		// The welcome may or may not have come with the handshake, so it is taken out of the backlog.
-		_, _, err := p.ws.ReadMessage()
+		_, _, err := p.WS.ReadMessage()
 		must(r.t, err)
 		synctest.Wait()
 		p.say("1", `"messageId":"1"`)
@@ -107,7 +107,7 @@ func TestMessagesThatOutliveTheirSocketsAreBounded(t *testing.T) {
 			p := r.join("")
 			p.say("Hi")
 			p.expect("typing", "stream OK.")
-			must(t, p.ws.Close())
+			must(t, p.WS.Close())
 		}
 		p := r.join("")
 		p.say("Hi")

@@ -46,7 +46,7 @@ func TestPairing(t *testing.T) {
 		p.expect()
 		p.say("Hi")
 		p.expect("response Pairing code: …")
-		must(t, r.join("senderId=alice").ws.Close())
+		must(t, r.join("senderId=alice").WS.Close())
 
 		must(t, r.Store.Approve(t.Context(), "websocket", "alice"))
 		time.Sleep(time.Minute)

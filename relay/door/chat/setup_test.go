@@ -18,6 +18,7 @@ import (
 
 	"github.com/reachylink/reachy-link/internal/memnet"
 	"github.com/reachylink/reachy-link/internal/settings"
+	"github.com/reachylink/reachy-link/internal/socket/sockettest"
 	"github.com/reachylink/reachy-link/relay/agent"
 	"github.com/reachylink/reachy-link/relay/config"
 	"github.com/reachylink/reachy-link/relay/door/chat"
@@ -115,12 +116,10 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// A peer is a client that shares no code with the relay.
+// A peer gets each frame as it came, and last one of type "close".
 type peer struct {
 	*relay
-	ws *websocket.Conn
-	// inbox has each frame as it came, and ends with one of type "close".
-	inbox chan string
+	*sockettest.Peer[string]
 }
 
 func (r *relay) dial(query string, header ...string) *peer {
@@ -131,21 +130,13 @@ func (r *relay) dial(query string, header ...string) *peer {
 	}
 	ws, _, err := (&websocket.Dialer{NetDialContext: r.listener.Dial}).Dial("ws://127.0.0.1:18800"+r.path+"?"+query, headers)
 	must(r.t, err)
-	return &peer{relay: r, ws: ws, inbox: make(chan string, 10_000)}
+	return &peer{r, sockettest.NewPeer[string](r.t, ws)}
 }
 
 func (p *peer) read() *peer {
-	go func() {
-		defer p.ws.Close()
-		for {
-			_, data, err := p.ws.ReadMessage()
-			if err != nil {
-				p.inbox <- fmt.Sprintf(`{"type":"close","error":%q}`, strings.TrimPrefix(err.Error(), "websocket: close "))
-				return
-			}
-			p.inbox <- string(data)
-		}
-	}()
+	p.Read(func(data []byte) string { return string(data) }, func(err error) string {
+		return fmt.Sprintf(`{"type":"close","error":%q}`, strings.TrimPrefix(err.Error(), "websocket: close "))
+	})
 	return p
 }
 
@@ -156,13 +147,9 @@ func (r *relay) join(query string) *peer {
 	return p
 }
 
-func (p *peer) write(frame string) {
-	_ = p.ws.WriteMessage(websocket.TextMessage, []byte(frame)) // a refused peer finds out by reading
-}
-
 // say sends a message, with further fields such as `"chatType":"group"`.
 func (p *peer) say(content string, fields ...string) {
-	p.write(fmt.Sprintf(`{"type":"chat.send","content":%q%s}`, content, strings.Join(append([]string{""}, fields...), ",")))
+	p.Write(fmt.Sprintf(`{"type":"chat.send","content":%q%s}`, content, strings.Join(append([]string{""}, fields...), ",")))
 }
 
 // ask has a message answered, and returns what the agent got.
@@ -173,33 +160,14 @@ func (p *peer) ask(fields ...string) agent.Turn {
 	return p.lastTurn()
 }
 
-// received returns all that has come once the relay has nothing more to do now.
-func (p *peer) received() (frames []string) {
-	synctest.Wait()
-	for len(p.inbox) > 0 {
-		frames = append(frames, <-p.inbox)
-	}
-	return frames
-}
-
-// expect checks everything that has come, each frame as its type and text. A
-// want that ends in … need only start the frame.
+// expect checks everything that has come, each frame as its type and text.
 func (p *peer) expect(want ...string) []string {
 	p.t.Helper()
-	frames := p.received()
-	got := make([]string, len(frames))
-	for i, frame := range frames {
+	return p.Expect(func(frame string) string {
 		var f struct{ Type, Content, Error string }
 		must(p.t, json.Unmarshal([]byte(frame), &f))
-		got[i] = strings.TrimSpace(strings.TrimPrefix(f.Type, "chat.") + " " + f.Content + f.Error)
-		if i < len(want) && strings.HasSuffix(want[i], "…") && strings.HasPrefix(got[i], strings.TrimSuffix(want[i], "…")) {
-			got[i] = want[i]
-		}
-	}
-	if g, w := strings.Join(got, " | "), strings.Join(want, " | "); g != w {
-		p.t.Fatalf("\n got %.2000s\nwant %s", g, w)
-	}
-	return frames
+		return strings.TrimSpace(strings.TrimPrefix(f.Type, "chat.") + " " + f.Content + f.Error)
+	}, want...)
 }
 
 func equal[T comparable](t *testing.T, got, want T) {

@@ -135,7 +135,7 @@ func TestDMPolicy(t *testing.T) {
 	withRelay(t, `{dmPolicy: "pairing"}`, func(t *testing.T, r *relay) {
 		p := r.join("r1")
 		p.say("Hi.")
-		run := p.received()
+		run := p.Received()
 		if len(run) != 3 || !strings.HasPrefix(run[0]["runId"].(string), "send-") {
 			t.Fatalf("got %v", run)
 		}

@@ -117,7 +117,7 @@ func TestRevokingEndsTheSessionItsRunAndASocketThatWaits(t *testing.T) {
 		live, waiting := r.dial(dialing{query: "?token=" + token}), r.dial(dialing{query: "?token=" + token})
 		live.send(`{"type":"hello","features":["resume"]}`)
 		live.say("Hi.")
-		live.received()
+		live.Received()
 		r.Recheck("kitchen")
 		live.expect()
 

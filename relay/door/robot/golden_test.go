@@ -86,7 +86,7 @@ func (rec recording) replay(t *testing.T, r *relay) {
 				want = frame{"type": "close", "code": step.Close["code"], "reason": step.Close["reason"]}
 			}
 			select {
-			case got := <-p.inbox:
+			case got := <-p.Inbox:
 				if !ids.match(want, got) {
 					t.Fatalf("\n got %v\nwant %v", got, want)
 				}
@@ -94,8 +94,8 @@ func (rec recording) replay(t *testing.T, r *relay) {
 				t.Fatalf("never got %v", want)
 			}
 		case step.Close != nil:
-			must(t, p.ws.WriteMessage(websocket.CloseMessage, websocket.FormatCloseMessage(int(step.Close["code"].(float64)), "")))
-			<-p.inbox
+			must(t, p.WS.WriteMessage(websocket.CloseMessage, websocket.FormatCloseMessage(int(step.Close["code"].(float64)), "")))
+			<-p.Inbox
 		default:
 			p.send("%s", cmp.Or(step.Raw, ids.fill(step.Frame)))
 		}

@@ -21,13 +21,13 @@ func (r *relay) resume(from frame) (*peer, frame, []frame) {
 	must(r.t, err)
 	p := r.dial(dialing{})
 	p.send(`{"type":"hello","sessionId":"a","robot":{"actions":["status"]},"features":["resume"],"resume":%s}`, block)
-	frames := p.received()
+	frames := p.Received()
 	return p, frames[0]["resume"].(frame), frames[1:]
 }
 
 // cut breaks the connection with no close frame.
 func (p *peer) cut() {
-	_ = p.ws.NetConn().Close()
+	_ = p.WS.NetConn().Close()
 	synctest.Wait()
 }
 
@@ -84,7 +84,7 @@ func TestASessionThatCannotGoOnStartsAfreshAndItsRunIsAborted(t *testing.T) {
 			from["received"] = 99
 		},
 		"goodbye": func(p *peer, _ frame) {
-			_ = p.ws.WriteMessage(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseGoingAway, ""))
+			_ = p.WS.WriteMessage(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseGoingAway, ""))
 			synctest.Wait()
 		},
 	} {
@@ -98,7 +98,7 @@ func TestASessionThatCannotGoOnStartsAfreshAndItsRunIsAborted(t *testing.T) {
 				}
 				p, first, _ := r.resume(frame{})
 				p.say("Go")
-				from := frame{"id": first["id"], "received": len(p.received())}
+				from := frame{"id": first["id"], "received": len(p.Received())}
 				leave(p, from)
 				if _, second, missed := r.resume(from); second["id"] == first["id"] || len(missed) > 0 {
 					t.Errorf("welcomed with %v, then %v", second, missed)

@@ -103,10 +103,10 @@ func TestDeadPeerLosesItsPlaceAndItsRun(t *testing.T) {
 	withRelay(t, `{session: {maxSessions: 1}}`, func(t *testing.T, r *relay) {
 		cancelled := r.stall()
 		dead := r.dial(dialing{})
-		dead.ws.SetPingHandler(func(string) error { return nil })
+		dead.WS.SetPingHandler(func(string) error { return nil })
 		dead.send(`{"type":"hello"}`)
 		dead.say("Hi.")
-		dead.received()
+		dead.Received()
 		time.Sleep(76 * time.Second)
 		r.join("other")
 		if len(cancelled) != 1 {
@@ -132,7 +132,7 @@ func TestShutdownEndsRunsAndAsksRobotsBack(t *testing.T) {
 		r.stall()
 		p := r.join("r1")
 		p.say("Hi.")
-		p.received()
+		p.Received()
 		r.Engine.Stop()
 		r.Close()
 		p.expect("stream_abort The relay is restarting.", "close 1012")
@@ -143,8 +143,8 @@ func TestTaskResultsWaitForTheRobotAndArriveOnce(t *testing.T) {
 	withRelay(t, `{}`, func(t *testing.T, r *relay) {
 		first := r.join("r1")
 		conversation := r.online()[0].Conversation
-		_ = first.ws.Close()
-		first.received()
+		_ = first.WS.Close()
+		first.Received()
 		results := []string{"First.", strings.Repeat("😀", 201)}
 		for i, text := range results {
 			id := fmt.Sprint("task", i)
@@ -156,7 +156,7 @@ func TestTaskResultsWaitForTheRobotAndArriveOnce(t *testing.T) {
 
 		// This connection never answers the ping that would confirm the first.
 		deaf := r.dial(dialing{})
-		deaf.ws.SetPingHandler(func(string) error { return nil })
+		deaf.WS.SetPingHandler(func(string) error { return nil })
 		deaf.send(`{"type":"hello","sessionId":"r1"}`)
 		deaf.expect(append([]string{"welcome r1"}, told(results[0])...)...)
 

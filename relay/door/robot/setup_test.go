@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
-	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/reachylink/reachy-link/internal/memnet"
 	"github.com/reachylink/reachy-link/internal/settings"
+	"github.com/reachylink/reachy-link/internal/socket/sockettest"
 	"github.com/reachylink/reachy-link/relay/agent"
 	"github.com/reachylink/reachy-link/relay/config"
 	"github.com/reachylink/reachy-link/relay/door/robot"
@@ -105,12 +105,10 @@ func must(t *testing.T, err error) {
 
 type frame = map[string]any
 
-// A peer is a client that shares no code with the relay.
+// A peer's last frame has the type "close", with the code and reason.
 type peer struct {
-	t  *testing.T
-	ws *websocket.Conn
-	// inbox ends with a frame of type "close" that has the code and reason.
-	inbox chan frame
+	*sockettest.Peer[frame]
+	t *testing.T
 }
 
 type dialing struct {
@@ -135,23 +133,21 @@ func (r *relay) dial(d dialing) *peer {
 	}
 	ws, _, err := dialer.Dial("ws://"+d.host+"/desktop-robot"+d.query, d.header)
 	must(r.t, err)
-	p := &peer{r.t, ws, make(chan frame, 10_000)}
-	go func() {
-		defer ws.Close()
-		for {
-			var f frame
-			if err := ws.ReadJSON(&f); err != nil {
-				f = frame{"type": "close"}
-				if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
-					f["code"], f["reason"] = float64(closed.Code), closed.Text
-				}
-				p.inbox <- f
-				return
-			}
-			p.inbox <- f
+	p := &peer{sockettest.NewPeer[frame](r.t, ws), r.t}
+	p.Read(func(data []byte) (f frame) {
+		if err := json.Unmarshal(data, &f); err != nil {
+			r.t.Errorf("the relay sent %.200q: %v", data, err)
 		}
-	}()
+		return f
+	}, closing)
 	return p
+}
+
+func closing(err error) frame {
+	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
+		return frame{"type": "close", "code": float64(closed.Code), "reason": closed.Text}
+	}
+	return frame{"type": "close"}
 }
 
 // join opens a session from this machine.
@@ -163,40 +159,21 @@ func (r *relay) join(id string) *peer {
 	return p
 }
 
-func (p *peer) send(format string, args ...any) {
-	_ = p.ws.WriteMessage(websocket.TextMessage, fmt.Appendf(nil, format, args...)) // a refused peer finds out by reading
-}
+func (p *peer) send(format string, args ...any) { p.Write(fmt.Sprintf(format, args...)) }
 
 func (p *peer) say(text string) { p.send(`{"type":"message","text":%q}`, text) }
-
-// received returns all that has come once the relay has nothing more to do now.
-func (p *peer) received() []frame {
-	synctest.Wait()
-	var frames []frame
-	for len(p.inbox) > 0 {
-		frames = append(frames, <-p.inbox)
-	}
-	return frames
-}
 
 // expect checks everything that has come, each frame as its type and main field.
 func (p *peer) expect(want ...string) []frame {
 	p.t.Helper()
-	frames := p.received()
-	got := make([]string, len(frames))
-	for i, f := range frames {
-		got[i] = fmt.Sprint(f["type"])
+	return p.Expect(func(f frame) string {
 		for _, key := range []string{"sessionId", "state", "text", "fullText", "emotion", "toolName", "action", "summary", "message", "code", "reason"} {
 			if value, ok := f[key]; ok {
-				got[i] += fmt.Sprint(" ", value)
-				break
+				return fmt.Sprintf("%v %v", f["type"], value)
 			}
 		}
-	}
-	if g, w := strings.Join(got, " | "), strings.Join(want, " | "); g != w {
-		p.t.Fatalf("\n got %s\nwant %s", g, w)
-	}
-	return frames
+		return fmt.Sprint(f["type"])
+	}, want...)
 }
 
 // expectEcho checks that a message is answered.

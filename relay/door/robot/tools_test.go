@@ -132,7 +132,7 @@ func TestProfileFollowsTheSettingsAndTheRobot(t *testing.T) {
 			p := r.dial(dialing{})
 			p.send(`{"type":"hello","robot":%s}`, robot)
 			p.say("Hi.")
-			p.received()
+			p.Received()
 		})
 		return profile
 	}
