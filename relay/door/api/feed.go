@@ -57,7 +57,7 @@ func (a *API) addFeeds() {
 		Pattern: "GET /api/robots/{robot}/feed", Role: auth.RoleViewer, Summary: "Follow a robot and, as an operator, steer it",
 		Produces: Socket, Sends: reflect.TypeFor[feedOrder](), Receives: reflect.TypeFor[roster.Event](),
 	}, func(w http.ResponseWriter, c *Call) error {
-		f := &robotFeed{Call: c, orders: rate.NewLimiter(ordersPerSecond, ordersPerSecond), ready: make(chan struct{})}
+		f := &robotFeed{newFeed[roster.Viewer](c, ordersPerSecond, ordersPerSecond)}
 		return c.ServeSocket(w, feedLimits, f.follow, f.obey)
 	})
 }
@@ -119,21 +119,50 @@ func (a *API) followFleet(ctx context.Context, conn *socket.Conn, who auth.Accou
 	}
 }
 
-// A robotFeed is one socket's view of one robot.
-type robotFeed struct {
+// A feed is what the sockets share on which somebody views one robot through a V, and gives orders.
+type feed[V any] struct {
 	*Call
 	orders *rate.Limiter
 
 	ready  chan struct{} // closed once the fields below are set
 	conn   *socket.Conn
-	viewer *roster.Viewer // nil if it was refused
+	viewer *V // nil if it was refused
 }
+
+func newFeed[V any](c *Call, ordersPerSecond rate.Limit, burst int) feed[V] {
+	return feed[V]{Call: c, orders: rate.NewLimiter(ordersPerSecond, burst), ready: make(chan struct{})}
+}
+
+func (f *feed[V]) open(conn *socket.Conn, viewer *V) {
+	f.conn, f.viewer = conn, viewer
+	close(f.ready)
+}
+
+// takesOrder waits for open, and hangs up on a flood.
+func (f *feed[V]) takesOrder() bool {
+	if <-f.ready; f.viewer == nil {
+		return false
+	}
+	if !f.orders.Allow() {
+		f.conn.Close(protocol.CloseFlooding.Code, protocol.CloseFlooding.Reason)
+		return false
+	}
+	return true
+}
+
+// outOfReach reports whether the robot has been forgotten, or has left the caller's group.
+func (f *feed[V]) outOfReach() bool {
+	found, _ := f.api.Roster.Find(f.Who.Account, f.Robot.ID())
+	return found != f.Robot
+}
+
+// A robotFeed is one socket's view of one robot.
+type robotFeed struct{ feed[roster.Viewer] }
 
 func (f *robotFeed) follow(ctx context.Context, conn *socket.Conn) {
 	f.Audit("watch", "")
 	viewer, err := f.Robot.Watch(ctx, f.Who.Name, conn)
-	f.conn, f.viewer = conn, viewer
-	close(f.ready)
+	f.open(conn, viewer)
 	if err != nil {
 		f.fail(err)
 		return
@@ -149,8 +178,7 @@ func (f *robotFeed) follow(ctx context.Context, conn *socket.Conn) {
 				robot.Client.Ping()
 			}
 		}
-		// The robot may have been forgotten, or have left the caller's group.
-		if found, _ := f.api.Roster.Find(f.Who.Account, f.Robot.ID()); found != f.Robot {
+		if f.outOfReach() {
 			return
 		}
 		detail := f.Robot.Detail()
@@ -164,11 +192,7 @@ func (f *robotFeed) fail(err error) {
 }
 
 func (f *robotFeed) obey(data []byte, _ bool) {
-	if <-f.ready; f.viewer == nil {
-		return
-	}
-	if !f.orders.Allow() {
-		f.conn.Close(protocol.CloseFlooding.Code, protocol.CloseFlooding.Reason)
+	if !f.takesOrder() {
 		return
 	}
 	var order feedOrder

@@ -7,8 +7,6 @@ import (
 	"reflect"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/reachylink/reachy-link/internal/backoff"
 	"github.com/reachylink/reachy-link/internal/socket"
 	"github.com/reachylink/reachy-link/protocol"
@@ -34,7 +32,7 @@ func (a *API) AddMedia(hub *media.Hub) {
 		Pattern: "GET /api/robots/{robot}/media", Role: auth.RoleViewer, Summary: "See and hear a robot and, as an operator, talk through it",
 		Produces: Socket, Sends: reflect.TypeFor[mediaOrder](), Receives: reflect.TypeFor[media.Event](),
 	}, func(w http.ResponseWriter, c *Call) error {
-		f := &mediaFeed{Call: c, hub: hub, orders: rate.NewLimiter(mediaOrdersPerSecond, 3*mediaOrdersPerSecond), ready: make(chan struct{})}
+		f := &mediaFeed{feed: newFeed[media.Viewer](c, mediaOrdersPerSecond, 3*mediaOrdersPerSecond), hub: hub}
 		err := c.ServeSocket(w, mediaLimits, f.follow, f.obey)
 		if f.viewer != nil {
 			f.viewer.Close()
@@ -46,20 +44,15 @@ func (a *API) AddMedia(hub *media.Hub) {
 
 // A mediaFeed is one socket's camera and microphone.
 type mediaFeed struct {
-	*Call
-	hub    *media.Hub
-	orders *rate.Limiter
-
-	ready  chan struct{} // closed once the fields below are set
-	conn   *socket.Conn
-	viewer *media.Viewer // nil if it was refused
-	began  time.Time
+	feed[media.Viewer]
+	hub   *media.Hub
+	began time.Time
 }
 
 func (f *mediaFeed) follow(ctx context.Context, conn *socket.Conn) {
 	viewer, err := f.hub.Watch(f.Robot, f.Who.Name, conn)
-	f.conn, f.viewer, f.began = conn, viewer, time.Now()
-	close(f.ready)
+	f.began = time.Now()
+	f.open(conn, viewer)
 	if err != nil {
 		f.fail(err)
 		return
@@ -67,9 +60,8 @@ func (f *mediaFeed) follow(ctx context.Context, conn *socket.Conn) {
 	// A closing socket waits for its peer, and one that was revoked must not go on seeing meanwhile.
 	defer viewer.Cut()
 	f.Audit("camera", "")
-	// The robot may be forgotten, or leave the caller's group.
 	for backoff.Sleep(ctx, detailEvery) == nil {
-		if found, _ := f.api.Roster.Find(f.Who.Account, f.Robot.ID()); found != f.Robot {
+		if f.outOfReach() {
 			return
 		}
 	}
@@ -78,11 +70,7 @@ func (f *mediaFeed) follow(ctx context.Context, conn *socket.Conn) {
 func (f *mediaFeed) fail(err error) { _ = f.conn.Send(media.Event{Error: err.Error()}.JSON()) }
 
 func (f *mediaFeed) obey(data []byte, _ bool) {
-	if <-f.ready; f.viewer == nil {
-		return
-	}
-	if !f.orders.Allow() {
-		f.conn.Close(protocol.CloseFlooding.Code, protocol.CloseFlooding.Reason)
+	if !f.takesOrder() {
 		return
 	}
 	var order mediaOrder
