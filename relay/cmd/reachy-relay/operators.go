@@ -2,12 +2,10 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -112,21 +110,9 @@ func listOperators(cmd *cobra.Command, storage config.Storage, _ []string) error
 	if wantsJSON(cmd) || len(accounts) == 0 {
 		return report(cmd, accounts, "There are no operators. Add one with: reachy-relay operators add NAME")
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tROLE\tROBOTS\tSINCE")
+	table := newTable(cmd, "NAME\tROLE\tROBOTS\tSINCE")
 	for _, a := range accounts {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", a.Name, a.Role, cmp.Or(strings.Join(a.Robots, ","), "all"), a.Since.Local().Format(time.DateTime))
 	}
 	return table.Flush()
-}
-
-func wantsJSON(cmd *cobra.Command) bool { return cmd.Flag("json").Value.String() == "true" }
-
-// report prints value under --json, and else a line of text.
-func report(cmd *cobra.Command, value any, text string) error {
-	if wantsJSON(cmd) {
-		return json.NewEncoder(cmd.OutOrStdout()).Encode(value)
-	}
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), text)
-	return err
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -73,8 +72,7 @@ func listPairings(cmd *cobra.Command, storage config.Storage, args []string) err
 		fmt.Fprintf(cmd.OutOrStdout(), "Nobody is waiting or approved on %s.\n", args[0])
 		return nil
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SENDER\tSTATE\tCODE\tSINCE")
+	table := newTable(cmd, "SENDER\tSTATE\tCODE\tSINCE")
 	for _, p := range all {
 		state := "waiting"
 		if p.Code == "" {

@@ -9,12 +9,10 @@ import (
 	"net/url"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/reachylink/reachy-link/internal/command"
 	"github.com/reachylink/reachy-link/internal/control"
 	"github.com/reachylink/reachy-link/protocol"
 	"github.com/reachylink/reachy-link/protocol/skill"
@@ -146,8 +144,7 @@ func listRobots(cmd *cobra.Command, client *api.Client, args []string) error {
 	if wantsJSON(cmd) || len(robots) == 0 {
 		return report(cmd, robots, "No robots were found. To add one: reachy-relay robots add NAME")
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tID\tSTATE\tHEALTH\tVERSION\tGROUPS\tROUND TRIP\tLAST SEEN")
+	table := newTable(cmd, "NAME\tID\tSTATE\tHEALTH\tVERSION\tGROUPS\tROUND TRIP\tLAST SEEN")
 	for _, r := range robots {
 		trip, seen := "-", r.LastSeen.Local().Format(time.DateTime)
 		if r.Online {
@@ -163,8 +160,3 @@ func listRobots(cmd *cobra.Command, client *api.Client, args []string) error {
 	}
 	return table.Flush()
 }
-
-var breaks = strings.NewReplacer("\n", " ", "\t", " ")
-
-// oneLine keeps what a robot, a model or a user wrote from passing for another line or column.
-func oneLine(text string) string { return breaks.Replace(command.Printable(text)) }

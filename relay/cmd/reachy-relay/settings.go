@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -146,8 +145,7 @@ func changeSettings(cmd *cobra.Command, client *api.Client, args []string) error
 	if wantsJSON(cmd) || len(got.Settings) == 0 {
 		return report(cmd, got, "Every value is the built-in one; --all lists them.")
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "KEY\tVALUE\tFROM")
+	table := newTable(cmd, "KEY\tVALUE\tFROM")
 	for _, row := range got.Settings {
 		from := row.From.String()
 		if row.Caveat != "" {
@@ -179,8 +177,7 @@ func showUsage(cmd *cobra.Command, client *api.Client, _ []string) error {
 	if wantsJSON(cmd) {
 		return report(cmd, all, "")
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ROBOT\tDAY\tTURNS\tREFUSED\tVISITORS")
+	table := newTable(cmd, "ROBOT\tDAY\tTURNS\tREFUSED\tVISITORS")
 	for _, robot := range all {
 		for _, day := range slices.Sorted(maps.Keys(robot.Days)) {
 			counts := robot.Days[day]
