@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
-	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -69,26 +68,14 @@ func (s *site) ask(text string) (last *model.Request) {
 }
 
 func (s *site) call(method, path, body string) string {
-	request, err := http.NewRequestWithContext(s.Context(), method, s.relay.Console+path, strings.NewReader(body))
-	rig.Check(s, err)
-	request.Header = http.Header{"Authorization": {"Bearer " + s.read("operator-token")}, "Content-Type": {"application/json"}}
-	answer, err := http.DefaultClient.Do(request)
-	rig.Check(s, err)
-	defer answer.Body.Close()
-	text, err := io.ReadAll(answer.Body)
-	if err != nil || answer.StatusCode >= http.StatusMultipleChoices {
-		s.Fatalf("%s gave %s %s, %v", path, answer.Status, text, err)
+	status, text := rig.Request(s, method, s.relay.Console+path, s.read("operator-token"), body)
+	if status >= http.StatusMultipleChoices {
+		s.Fatalf("%s gave %d %s", path, status, text)
 	}
 	return string(text)
 }
 
-func (s *site) tellEdge(args ...string) string {
-	output, status := s.edge.Subcommand(args...).Run()
-	if status != 0 {
-		s.Fatalf("%q: %s", args, output)
-	}
-	return output
-}
+func (s *site) tellEdge(args ...string) string { return s.edge.Subcommand(args...).Succeed() }
 
 func (s *site) mentions(what, text string, wants ...string) {
 	s.Helper()

@@ -15,7 +15,7 @@ func TestARemoteStopOutlastsARestartOfTheEdge(t *testing.T) {
 	edge.Start()
 	token := relay.AddOperator("ada")
 	call := func(method, path, body string) string {
-		_, answer := request(t, method, relay.Console+"/api/robots/kitchen"+path, token, body)
+		_, answer := rig.Request(t, method, relay.Console+"/api/robots/kitchen"+path, token, body)
 		return string(answer)
 	}
 	expect := func(got, want string) {

@@ -29,7 +29,7 @@ func TestAMoveThroughMCPIsHaltedWhenItsTokenIsRevoked(t *testing.T) {
 	robot.Send(protocol.Hello{Features: []protocol.Feature{protocol.FeatureControl}, Robot: &protocol.Robot{Actions: []string{"move_head"}}})
 	rig.Await[protocol.Welcome](robot)
 	rig.Eventually(t, "the robot to be listed", func() bool {
-		_, list := request(t, "GET", relay.Console+"/api/robots", token, "")
+		_, list := rig.Request(t, "GET", relay.Console+"/api/robots", token, "")
 		return strings.Contains(string(list), `"online":true`)
 	})
 	go func() {
@@ -44,7 +44,7 @@ func TestAMoveThroughMCPIsHaltedWhenItsTokenIsRevoked(t *testing.T) {
 	if cancel := rig.Await[protocol.Cancel](robot); cancel.CommandID != command.CommandID || !command.Direct {
 		t.Errorf("%+v was followed by %+v", command, cancel)
 	}
-	_, audit := request(t, "GET", relay.Console+"/api/audit", relay.AddOperator("root", "--role", "admin"), "")
+	_, audit := rig.Request(t, "GET", relay.Console+"/api/audit", relay.AddOperator("root", "--role", "admin"), "")
 	if !strings.Contains(string(audit), `(MCP)","action":"move_head"`) {
 		t.Errorf("the audit log is %s", audit)
 	}

@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"flag"
-	"io"
-	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -17,22 +15,9 @@ import (
 
 var update = flag.Bool("update", false, "rewrite docs/openapi.json")
 
-func request(t *testing.T, method, url, token, body string) (status int, answer []byte) {
-	t.Helper()
-	r, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	rig.Check(t, err)
-	r.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(r)
-	rig.Check(t, err)
-	defer response.Body.Close()
-	answer, err = io.ReadAll(response.Body)
-	rig.Check(t, err)
-	return response.StatusCode, answer
-}
-
 func TestTheOpenAPIFileIsTheRelaysOwn(t *testing.T) {
 	const file = "../../docs/openapi.json"
-	_, served := request(t, "GET", rig.StartRelay(t).Console+"/api/openapi.json", "", "")
+	_, served := rig.Request(t, "GET", rig.StartRelay(t).Console+"/api/openapi.json", "", "")
 	var want bytes.Buffer
 	rig.Check(t, json.Indent(&want, served, "", " "))
 	if *update {
@@ -48,7 +33,7 @@ func TestOnlyTheFirstStartPrintsALink(t *testing.T) {
 	relay.Stderr.Await("#signin=")
 	secret := strings.TrimSpace(relay.Stderr.Await("\n"))
 	for _, want := range []int{200, 401} {
-		if status, answer := request(t, "POST", relay.Console+"/api/session", "", `{"secret":"`+secret+`"}`); status != want {
+		if status, answer := rig.Request(t, "POST", relay.Console+"/api/session", "", `{"secret":"`+secret+`"}`); status != want {
 			t.Fatalf("signing in gave %d %s, want %d", status, answer, want)
 		}
 	}
@@ -114,7 +99,7 @@ func TestTheCommandLine(t *testing.T) {
 	watch.Stop()
 
 	robot.Say("hello")
-	_, metrics := request(t, "GET", relay.Console+"/metrics", token, "")
+	_, metrics := rig.Request(t, "GET", relay.Console+"/metrics", token, "")
 	for _, want := range []string{`reachy_robots{state="speaking"} 1`, `reachy_commands_total{failed="false",source="operator"} 1`, `reachy_turns_total{outcome="completed"} 1`} {
 		if !bytes.Contains(metrics, []byte(want)) {
 			t.Errorf("the metrics lack %s", want)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -167,4 +168,13 @@ func (p *Process) Run() (output string, status int) {
 	p.Start()
 	status = p.Wait()
 	return p.Stdout.String() + p.Stderr.String(), status
+}
+
+// Succeed is Run for a process that must end well. It returns its standard output, trimmed.
+func (p *Process) Succeed() string {
+	p.t.Helper()
+	if output, status := p.Run(); status != 0 {
+		p.t.Fatalf("%.200q ended with %d: %s", p.Command, status, output)
+	}
+	return strings.TrimSpace(p.Stdout.String())
 }

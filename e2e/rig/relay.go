@@ -109,9 +109,5 @@ func (r *Relay) Subcommand(args ...string) *Process {
 // AddOperator runs "operators add" with a name and flags, and returns the token.
 func (r *Relay) AddOperator(args ...string) string {
 	r.t.Helper()
-	add := r.Subcommand(append([]string{"operators", "add"}, args...)...)
-	if output, status := add.Run(); status != 0 {
-		r.t.Fatalf("operators add: %s", output)
-	}
-	return strings.TrimSpace(add.Stdout.String())
+	return r.Subcommand(append([]string{"operators", "add"}, args...)...).Succeed()
 }

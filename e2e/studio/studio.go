@@ -4,7 +4,6 @@ package studio
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -84,11 +83,7 @@ func (s *Studio) Do(args ...string) string {
 
 func (s *Studio) command(args ...string) string {
 	s.t.Helper()
-	process := s.Relay.Subcommand(args...)
-	if output, status := process.Run(); status != 0 {
-		s.t.Fatalf("%q: %s", args, output)
-	}
-	return strings.TrimSpace(process.Stdout.String())
+	return s.Relay.Subcommand(args...).Succeed()
 }
 
 // SignIn opens the fleet's page as a new operator.
@@ -111,14 +106,7 @@ func (s *Studio) Watch(name, role string) *browser.Page {
 // Get asks the relay as an admin.
 func (s *Studio) Get(path string) string {
 	s.t.Helper()
-	request, err := http.NewRequest(http.MethodGet, s.Relay.Console+path, nil)
-	rig.Check(s.t, err)
-	request.Header.Set("Authorization", "Bearer "+s.token)
-	response, err := http.DefaultClient.Do(request)
-	rig.Check(s.t, err)
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	rig.Check(s.t, err)
+	_, body := rig.Request(s.t, http.MethodGet, s.Relay.Console+path, s.token, "")
 	return string(body)
 }
 

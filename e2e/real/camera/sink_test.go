@@ -79,9 +79,7 @@ func (s *sink) draw(shape shape, left, right color.RGBA) frame {
 		pipeline += fmt.Sprintf(" videotestsrc num-buffers=1 pattern=solid-color foreground-color=0xff%02x%02x%02x"+
 			" ! video/x-raw,format=RGBx,width=32,height=36 ! halves.", c.R, c.G, c.B)
 	}
-	if output, status := s.Beside("GStreamer's painter", append([]string{s.Command[0]}, strings.Fields(pipeline)...)...).Run(); status != 0 {
-		s.t.Fatal(output)
-	}
+	s.Beside("GStreamer's painter", append([]string{s.Command[0]}, strings.Fields(pipeline)...)...).Succeed()
 	pixels, err := os.ReadFile(path)
 	rig.Check(s.t, err)
 	var padded []byte

@@ -247,9 +247,7 @@ func (w *world) approvals(t *testing.T) {
 	state, node := filepath.Dir(w.gateway.ConfigFile), rig.Tool(t, "node/bin/node")
 	const insert = `new (require("node:sqlite").DatabaseSync)(process.argv[1], {timeout: 60000}).exec(
 		"INSERT INTO channel_pairing_allow_entries VALUES ('websocket','default','paula',0,0), ('telegram','default','tom',0,0)")`
-	if output, status := rig.NewProcess(t, "node", node, "-e", insert, filepath.Join(state, "state", "openclaw.sqlite")).Run(); status != 0 {
-		t.Fatal(output)
-	}
+	rig.NewProcess(t, "node", node, "-e", insert, filepath.Join(state, "state", "openclaw.sqlite")).Succeed()
 	before := filepath.Join(state, "before.json")
 	rig.WriteSettings(t, before, rig.Settings{"gateway.port": w.gateway.Port, "gateway.auth.token": gateway.Token, rig.ChatChannel + "dmPolicy": "pairing"})
 	fresh := rig.NewRelay(t)

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -33,11 +32,7 @@ func newSite(t *testing.T, settings ...rig.Settings) site {
 
 func (s site) command(args ...string) string {
 	s.t.Helper()
-	process := s.Subcommand(args...)
-	if output, status := process.Run(); status != 0 {
-		s.t.Fatalf("%q: %s", args, output)
-	}
-	return strings.TrimSpace(process.Stdout.String())
+	return s.Subcommand(args...).Succeed()
 }
 
 // signIn follows a one-time link; its arguments are those of "operators link".

@@ -107,9 +107,7 @@ func TestATokenReachesOnlyItsRobots(t *testing.T) {
 		t.Errorf("the robot got %+v", run)
 	}
 
-	if output, status := relay.Subcommand("operators", "revoke", "cook").Run(); status != 0 {
-		t.Fatal(output)
-	}
+	relay.Subcommand("operators", "revoke", "cook").Succeed()
 	if refused := c.start(); refused.Wait() == 0 || !strings.Contains(refused.Stderr.String(), "401") {
 		t.Errorf("a revoked token got %s", refused.Stdout)
 	}

@@ -82,11 +82,7 @@ func (o *owner) startRelayFromAnArchive() {
 // run runs a command of the relay's, and returns its standard output.
 func (o *owner) run(args ...string) string {
 	o.t.Helper()
-	p := o.relay.Subcommand(args...)
-	if shown, status := p.Run(); status != 0 {
-		o.t.Fatalf("%q: %s", args, shown)
-	}
-	return strings.TrimSpace(p.Stdout.String())
+	return o.relay.Subcommand(args...).Succeed()
 }
 
 func (o *owner) makes(args ...string) *rig.Process {

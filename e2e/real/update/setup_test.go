@@ -127,12 +127,8 @@ func (r *robot) runs(version string) {
 }
 
 func (s *site) get(path string, into any) {
-	request, _ := http.NewRequest(http.MethodGet, s.Console+path, nil)
-	request.Header.Set("Authorization", "Bearer "+s.token)
-	response, err := http.DefaultClient.Do(request)
-	rig.Check(s.t, err)
-	defer response.Body.Close()
-	rig.Check(s.t, json.NewDecoder(response.Body).Decode(into))
+	_, answer := rig.Request(s.t, http.MethodGet, s.Console+path, s.token, "")
+	rig.Check(s.t, json.Unmarshal(answer, into))
 }
 
 func (s *site) startRollout() *rig.Process {
