@@ -38,6 +38,14 @@ func (f Frame) Size() (bytes int) {
 	return bytes
 }
 
+// weight is about the memory that a frame holds, since the smallest packet arrives in a buffer for the largest.
+func (f Frame) weight() (bytes int) {
+	for _, payload := range f {
+		bytes += max(len(payload), maxPayload)
+	}
+	return bytes
+}
+
 // A Reel keeps the frames since the last key frame. An encoder behind a pipe cannot be
 // asked for one, so this is how a new viewer gets a picture at once. The zero value is ready.
 type Reel struct {
@@ -61,7 +69,7 @@ func (r *Reel) Add(frame Frame) (keyed bool) {
 		r.drop(len(r.frames))
 		r.keyed = true
 	}
-	r.frames, r.bytes = append(r.frames, frame), r.bytes+frame.Size()
+	r.frames, r.bytes = append(r.frames, frame), r.bytes+frame.weight()
 	for r.bytes > MaxReelBytes || len(r.frames) > maxReelFrames {
 		r.drop(1)
 	}
@@ -82,7 +90,7 @@ func (r *Reel) Clear() {
 
 func (r *Reel) drop(n int) {
 	for i, frame := range r.frames[:n] {
-		r.bytes, r.frames[i] = r.bytes-frame.Size(), nil
+		r.bytes, r.frames[i] = r.bytes-frame.weight(), nil
 	}
 	r.frames, r.first = r.frames[n:], r.first+uint64(n)
 }

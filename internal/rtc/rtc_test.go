@@ -61,6 +61,9 @@ func TestAReelIsPlayedFromAKeyFrame(t *testing.T) {
 	}
 	want("a newcomer, after too many small frames", new(cursor))
 	r.Add(frame(keyUnit, 6, 0))
+	r.Add(slices.Repeat(frame(deltaUnit, 6, 0), MaxReelBytes/maxPayload))
+	want("a newcomer, after too many small packets", new(cursor))
+	r.Add(frame(keyUnit, 6, 0))
 	r.Clear()
 	r.Add(frame(deltaUnit, 7, 0))
 	want("anyone, after Clear", &keen)

@@ -76,7 +76,7 @@ func (a *assembler) append(packet *rtp.Packet) {
 	if len(packet.Payload) == 0 { // padding
 		return
 	}
-	a.frame, a.bytes = append(a.frame, packet.Payload), a.bytes+max(len(packet.Payload), maxPayload)
+	a.frame, a.bytes = append(a.frame, packet.Payload), a.bytes+Frame{packet.Payload}.weight()
 	switch {
 	case a.bytes > MaxReelBytes:
 		a.inStep, a.frame, a.bytes = false, nil, 0
