@@ -9,27 +9,17 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/pion/ice/v4"
 	"github.com/pion/webrtc/v4"
-	"golang.org/x/net/netutil"
 
 	"github.com/reachylink/reachy-link/internal/rtc"
 	"github.com/reachylink/reachy-link/protocol"
 	"github.com/reachylink/reachy-link/relay/config"
 )
 
-const (
-	// socketBytes holds the burst of a key frame to many viewers.
-	socketBytes = 4 << 20
-	// tcpBacklog is how far a peer on TCP may fall behind before its packets are dropped.
-	tcpBacklog = 512 << 10
-	// maxTCPConnections allows several tries for each of MaxViewers.
-	maxTCPConnections = 4 * MaxViewers
-	// A connection to the TCP port must name its session within tcpPatience.
-	tcpPatience = 10 * time.Second
-)
+// socketBytes holds the burst of a key frame to many viewers.
+const socketBytes = 4 << 20
 
 // A Port is the one UDP and one TCP port of every WebRTC connection. It is an ICE-lite agent:
 // it only answers, so no offer can make the relay send to an address of the offer's choosing.
@@ -56,10 +46,7 @@ func Listen(settings config.Media) (*Port, error) {
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	p := &Port{settings: settings, udp: udp, tcp: ice.NewTCPMuxDefault(ice.TCPMuxParams{
-		Listener: netutil.LimitListener(listener, maxTCPConnections), Logger: quiet, ReadBufferSize: 64, WriteBufferSize: tcpBacklog,
-		FirstStunBindTimeout: tcpPatience, AliveDurationForConnFromStun: tcpPatience,
-	})}
+	p := &Port{settings: settings, udp: udp, tcp: newTCPMux(listener)}
 	p.public.Store(new([]netip.Addr))
 	var engine webrtc.SettingEngine
 	engine.SetLite(true)
