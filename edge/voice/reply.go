@@ -33,6 +33,7 @@ type reply struct {
 	unheard     []part // with the speaker, while none of the reply has sounded
 	sounded     bool
 	ended       bool // no more text will come
+	cut         bool // it has passed maxParts, and takes no more
 	failed      bool // the rest goes unspoken
 	falseAlarms int
 }
@@ -45,7 +46,7 @@ type part struct {
 
 func (r *reply) add(phrases []string) {
 	for _, text := range phrases {
-		if r.failed = r.failed || len(r.parts) >= maxParts; !r.failed {
+		if r.cut = r.cut || len(r.parts) >= maxParts; !r.cut && !r.failed {
 			r.parts, r.emotion = append(r.parts, part{text: text, emotion: r.emotion}), ""
 			r.timing.reach("agent")
 		}
@@ -80,8 +81,11 @@ func (v *Voice) follow(event talk.Event) {
 		v.asked = nil // even a pushed run can be the answer, as a pairing code is
 		v.enqueue(v.open)
 	case r == nil: // it was dropped
+	case kind == talk.Text && r.cut:
 	case kind == talk.Text:
-		r.add(r.splitter.Write(event.Text))
+		if r.add(r.splitter.Write(event.Text)); r.cut {
+			v.config.Log.Warn("The rest of a reply will not be spoken, as too many of its phrases wait", "limit", maxParts)
+		}
 	case kind == talk.Emotion:
 		r.add(r.splitter.Break())
 		r.emotion = event.Text

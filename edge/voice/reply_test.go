@@ -7,7 +7,7 @@ import (
 
 func TestAnEndlessReplyIsCutShort(t *testing.T) {
 	var r reply
-	if r.add(slices.Repeat([]string{"Again."}, maxParts+1)); len(r.parts) != maxParts || !r.failed {
-		t.Errorf("it holds %d phrases; failed: %v", len(r.parts), r.failed)
+	if r.add(slices.Repeat([]string{"Again."}, maxParts+1)); len(r.parts) != maxParts || !r.cut || r.failed {
+		t.Errorf("it holds %d phrases; cut: %v, failed: %v", len(r.parts), r.cut, r.failed)
 	}
 }
