@@ -1,6 +1,7 @@
 package gesture
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,8 +12,12 @@ import (
 	"github.com/reachylink/reachy-link/hw"
 )
 
-// maxRecordingBytes is several times the size of the longest recording.
-const maxRecordingBytes = 16 << 20
+const (
+	// maxRecordingBytes is several times the size of the longest recording.
+	maxRecordingBytes = 16 << 20
+	// maxRecordedValues fills MaxLength with 800 frames a second, each of 20 numbers.
+	maxRecordedValues = 500_000
+)
 
 // A recording is a move in the format of Pollen's SDK.
 type recording struct {
@@ -29,9 +34,17 @@ type frame struct {
 // fromRecording reads a recorded move and gives it the lead-in and the return that it lacks.
 // Frames that are out of reach stay: the motion engine limits them as it does any pose.
 func fromRecording(file io.Reader) ([]key, error) {
+	text, err := io.ReadAll(io.LimitReader(file, maxRecordingBytes+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(text) > maxRecordingBytes, bytes.Count(text, []byte(",")) >= maxRecordedValues:
+		// Counted before they are decoded, since a list of empty frames would take ten times its size.
+		return nil, fmt.Errorf("a recorded move may have %d MiB and %d values", maxRecordingBytes>>20, maxRecordedValues)
+	}
 	var r recording
-	if err := json.NewDecoder(io.LimitReader(file, maxRecordingBytes)).Decode(&r); err != nil {
-		return nil, fmt.Errorf("not a recorded move of at most %d MiB: %w", maxRecordingBytes>>20, err)
+	if err := json.Unmarshal(text, &r); err != nil {
+		return nil, fmt.Errorf("not a recorded move: %w", err)
 	}
 	if len(r.Frames) == 0 || len(r.Frames) != len(r.Seconds) {
 		return nil, errors.New("a recorded move needs frames in set_target_data, and a time for each")
