@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"os"
@@ -109,15 +110,13 @@ func (s *server) serve(ctx context.Context) (err error) {
 func (s *session) list(ctx context.Context) (tools []Tool, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, s.settings.Timeout.Duration())
 	defer cancel()
+	all, err := s.gather(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var names []string
-	for listed, err := range s.Tools(ctx, nil) {
-		if err != nil {
-			return nil, fmt.Errorf("list its tools: %w", err)
-		}
-		tool, err := s.adapt(listed)
-		switch {
-		case len(tools) == maxTools:
-			return nil, fmt.Errorf("it has more than %d tools", maxTools)
+	for _, listed := range all {
+		switch tool, err := s.adapt(listed); {
 		case err != nil:
 			s.log.Warn("An MCP tool is left out", "tool", tool.Name, "err", err)
 		case slices.Contains(names, tool.Name):
@@ -128,6 +127,24 @@ func (s *session) list(ctx context.Context) (tools []Tool, _ error) {
 	}
 	s.log.Info("The MCP server is connected; a tool is offered where the tools list allows it", "tools", strings.Join(names, " "))
 	return tools, nil
+}
+
+// gather reads every page of the server's tools.
+func (s *session) gather(ctx context.Context) (all []*mcp.Tool, _ error) {
+	var cursor string
+	for range maxTools {
+		page, err := s.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
+		if err != nil {
+			return nil, fmt.Errorf("list its tools: %w", err)
+		}
+		if all = append(all, page.Tools...); len(all) > maxTools {
+			return nil, fmt.Errorf("it has more than %d tools", maxTools)
+		}
+		if cursor = page.NextCursor; cursor == "" {
+			return all, nil
+		}
+	}
+	return nil, fmt.Errorf("its list of tools has more than %d pages", maxTools)
 }
 
 func (s *server) transport() mcp.Transport {
@@ -158,9 +175,20 @@ func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err == nil && (response.StatusCode != http.StatusOK || !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")) {
 		// The SDK limits each event of a stream, and would read any other answer whole.
-		response.Body = http.MaxBytesReader(nil, response.Body, mcp.DefaultMaxEventSize)
+		response.Body = boundedAnswer{http.MaxBytesReader(nil, response.Body, mcp.DefaultMaxEventSize)}
 	}
 	return response, err
+}
+
+// A boundedAnswer rewords its reader's refusal, which would blame the request.
+type boundedAnswer struct{ io.ReadCloser }
+
+func (a boundedAnswer) Read(data []byte) (int, error) {
+	n, err := a.ReadCloser.Read(data)
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		err = fmt.Errorf("the answer is too large; the limit is %d MiB", tooLarge.Limit>>20)
+	}
+	return n, err
 }
 
 // chatter logs what a server's program writes to standard error.
