@@ -77,7 +77,10 @@ func (s Service) Transcribe(ctx context.Context, sound []int16, language Languag
 
 	var transcript Transcript
 	err := s.post(ctx, TranscriptionPath, http.Header{"Content-Type": {form.FormDataContentType()}}, &body, func(answer io.Reader) error {
-		data, err := io.ReadAll(io.LimitReader(answer, maxTranscript))
+		data, err := io.ReadAll(io.LimitReader(answer, maxTranscript+1))
+		if len(data) > maxTranscript {
+			return fmt.Errorf("the service answered with over %d KiB", maxTranscript>>10)
+		}
 		if err == nil && (json.Unmarshal(data, &transcript) != nil || transcript.Text == nil) {
 			return fmt.Errorf("the service answered with no transcript: %.200q", s.complaint(data))
 		}

@@ -62,6 +62,9 @@ func (v *verifier) verify(ctx context.Context, query url.Values) (user, *failure
 	defer cancel()
 
 	status, body, err := v.post(ctx, query)
+	if len(body) > maxAnswerBytes {
+		return user{}, &failure{codeUnavailable, fmt.Sprintf("the auth service answered with over %d MiB", maxAnswerBytes>>20)}
+	}
 	if err == nil {
 		return judge(status, body)
 	}
@@ -91,7 +94,7 @@ func (v *verifier) post(ctx context.Context, query url.Values) (status int, body
 		return 0, nil, err
 	}
 	defer response.Body.Close()
-	body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes))
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
 	return response.StatusCode, body, err
 }
 
