@@ -33,13 +33,15 @@ func list(item string, bytes int) string {
 	return "[" + strings.Repeat(item+",", bytes/(len(item)+1)) + item + "]"
 }
 
-// Where it can, an input never ends, so a program that reads before it refuses meets its cap.
-// Limits that take time, a large crowd, sound or an MCP server to reach are tested beside their code.
-var limits = []struct {
+// A limit is passed by try, whose answer must have want in it. Where it can, an input never ends, so
+// a program that reads before it refuses meets its cap. Limits on time are tested beside their code.
+type limit struct {
 	name string
 	try  attempt
 	want string
-}{
+}
+
+var relayLimits = []limit{
 	{"a frame before hello", frameOver(stranger, 64*kib), "close 1009"},
 	{"a frame", frameOver(robot, 8*mib), "close 1009"},
 	{"a frame's depth", sends(robot, strings.Repeat("[", 7*mib)), "invalid JSON"},
@@ -52,16 +54,17 @@ var limits = []struct {
 	{"messages a minute", floods(robot, protocol.Message{Text: "wait"}, "rate_limited"), "600 a minute"},
 	{"frames a second", floods(robot, protocol.Interrupt{}, "close"), "close 1008"},
 	{"frames left unread", leavesUnread, "not reading"},
-	{"sessions", crowds, "close 4002"},
 	{"a request's headers", posts(robotDoor, "/ HTTP/1.1\r\nCookie: "), "431"},
 	{"a join", posts(robotDoor, endlessBody("/desktop-robot/join")+`{"secret":"`), "400"},
-	{"a call for speech", posts(robotDoor, endlessBody("/desktop-robot/v1/audio/speech")+`{"input":"`), "413"},
 
 	{"a chat frame", frameOver(chatter, 2*mib), "close 1009"},
 	{"a chat frame's depth", sends(chatter, `{"type":"chat.send","content":"a","customData":`+strings.Repeat("[", mib)), "Failed to parse"},
 	{"a chat id", sends(chatter, `{"type":"chat.send","content":"a","sessionKey":"`+text(257)+`"}`), "256 bytes"},
 	{"chat messages that wait", floods(chatter, chat.Send{Content: "wait"}, "chat.error"), "32 messages"},
 	{"chat bytes that wait", floods(chatter, chat.Send{Content: "wait" + text(mib)}, "chat.error"), "Too many messages"},
+	{"chat messages a minute", floods(chatter, chat.Send{}, "Rate limit"), "600 messages a minute"},
+	{"a chat message", apart(sends(chatter, text(kib+1)), chatLimits("maxInboundMessageBytes", kib)), "the limit is 1024"},
+	{"chat frames left unread", apart(leavesChatUnread, chatLimits("inboundRateLimit.burst", tries), rig.Settings{"relay.logLevel": "debug"}), "not reading"},
 	{"chat frames a second", floods(chatter, chat.Send{}, "close"), "close 1008"},
 
 	{"an API body", posts(console, endlessBody("/api/robots/listener/say")), "413"},
@@ -73,16 +76,32 @@ var limits = []struct {
 	{"a command's arguments", calls(http.MethodPost, "/api/robots/listener/commands", `{"action":"dance","params":{"dance_name":"`+text(64*kib)+`"}}`), "65536"},
 	{"a feed's frame", frameOver(operator("feed"), kib), "close 1009"},
 	{"a feed's frames a second", floods(operator("feed"), protocol.Release{}, "close"), "close 1008"},
-	{"a viewer's frame", frameOver(operator("media"), 64*kib), "close 1009"},
-	{"feeds of one robot", overwatches, "100 viewers"},
-	{"robots in one MCP list", listsACrowd, `"more":1`},
-	{"wrong tokens", guesses, "429"},
+	{"a text to say through MCP", calls(http.MethodPost, "/mcp", mcpCall("say", `{"robot":"listener","text":"`+text(32*kib+1)+`"}`)), "32768"},
+	{"an entry of a transcript", talksAtLength, "8000 characters"},
+	{"the fleet's pictures", overfillsAlbum, "404 200 200 200 200"},
+	{"robots named for a rollout", calls(http.MethodPost, "/api/rollout", `{"robots":`+list(`"a"`, 400)+`}`), "1 to 100"},
+	{"a binary to roll out", rollsOutAGiant, "64 MiB"},
+
+	{"a prompt", sets(`"prompt":"` + text(32*kib+1) + `"`), "the limit is 32768"},
+	{"notes", sets(`"notes":"` + text(32*kib+1) + `"`), "the limit is 32768"},
+	{"a line of the settings", sets(`"budgetLine":"` + text(2001) + `"`), "2000 bytes"},
+	{"a greeting", sets(`"greeting":"` + text(301) + `"`), "300 characters"},
+	{"a wake word", sets(`"wakeWord":"` + text(65) + `"`), "64 characters"},
+	{"a voice's name", sets(`"voice":"` + text(65) + `"`), "up to 64"},
+	{"spans of hours", sets(`"timeZone":"UTC","quietHours":"` + numbered("1:%02d-2:00,", 32) + `3:00-4:00"`), "the limit is 32"},
+	{"allowed actions", sets(`"actions":[` + numbered(`"a%d",`, 128) + `"last"]`), "the limit is 128"},
+	{"allowed tools", sets(`"tools":[` + numbered(`"t%d",`, 128) + `"last"]`), "128 names"},
+	{"all the settings", apart(overfillsSettings), "4 MiB"},
 
 	{"a line of the model's", answers(model.Raw("data: "), forever(model.Raw(text(64*kib)))), "too long"},
 	{"the model's text", answers(forever(model.Say(text(kib)))), "too long"},
 	{"the model's reasoning", answers(forever(model.Think(text(16 * kib)))), "too long"},
 	{"the model's calls", answers(forever(model.Call("reachy_status", "{}"))), "too long"},
 	{"rounds of calls", answers(model.Call("reachy_status", "{}")), "too many steps"},
+	{"a reply", answers(model.Repeat(120, model.Say(text(kib))), model.Call("reachy_status", "{}")), "too long"},
+	{"a message for the offline runtime", offline(text(1001)), "too long for me"},
+	{"its commands", offline(strings.Repeat("nod and ", 12) + "nod"), "12"},
+	{"a reminder's interval", toolSays(1, "cron", `{"action":"add","every":"59s","text":"a"}`), "at least one minute"},
 	{"a reminder's text", toolSays(1, "cron", `{"action":"add","in":"1h","text":"`+text(501)+`"}`), "500 characters"},
 	{"a reminder's delay", toolSays(1, "cron", `{"action":"add","in":"2000d","text":"a"}`), "five years"},
 	{"reminders", toolSays(51, "cron", `{"action":"add","in":"1h","text":"a"}`), "already 50"},
@@ -96,34 +115,24 @@ var limits = []struct {
 	{"a description", skills("### `reachy_t`\n" + text(1025) + "\n"), "1024"},
 	{"a line for the chat command", chatsEndlessly, "8 MiB"},
 	{"a backup", runs(rig.RelayProgram, "", "restore", "/dev/zero"), "not made by"},
-
-	{"the edge's settings", runs(rig.EdgeProgram, "", "run", "--backend", "sim", "--config", "/dev/zero"), "1048576 bytes"},
-	{"a join code", runs(rig.EdgeProgram, "", "join", text(4*kib)), "join code"},
-	{"a gesture's file", dances(`{steps:[` + strings.Repeat(" ", mib) + `]}`), "1048576 bytes"},
-	{"a gesture's length", dances(`{steps:[{repeat:100,steps:[{seconds:1,yaw:1}]}]}`), "longer than 30s"},
-	{"a gesture's repeats", dances(`{steps:[{repeat:1e9,steps:[{seconds:1,yaw:1}]}]}`), "1 to 100"},
-	{"a camera command's picture", runs(rig.EdgeProgram, "", "do", "capture_image", "--backend", "sim", "--camera-command", "cat /dev/zero"), "16 MiB"},
-	{"a frame for the edge", overfeedsEdge, "close 1009"},
-	{"the edge's commands", overworksEdge, "64 commands"},
-	{"a typed line", overtypesEdge, "over 32768"},
 }
 
 func TestInputPastEachLimitIsRefused(t *testing.T) {
-	w := newWorld(t)
-	for _, limit := range limits {
-		passed := t.Run(limit.name, func(t *testing.T) {
-			if got := limit.try(t, w); !strings.Contains(got, limit.want) {
-				t.Errorf("got %.400q, want %q", got, limit.want)
+	for name, limits := range map[string][]limit{
+		"relay": relayLimits, "crowds": crowdLimits, "media": mediaLimits, "services": serviceLimits, "edge": edgeLimits,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			for _, limit := range limits {
+				t.Run(limit.name, func(t *testing.T) {
+					if got := limit.try(t, w); !strings.Contains(got, limit.want) {
+						t.Errorf("got %.400q, want %q", got, limit.want)
+					}
+				})
+				w.mustRun(t)
 			}
+			w.mustServe(t)
 		})
-		if !passed {
-			if _, crash, ok := strings.Cut(w.relay.Stderr.String(), "fatal error"); ok {
-				t.Fatalf("the relay crashed%.500s", crash)
-			}
-			call(t, http.MethodGet, w.relay.Console+"/healthz", "", "") // which ends the test if the relay has gone
-		}
-	}
-	if run := rig.Connect(t, w.relay.URL, "last").Say("Still there?"); run.Text != "OK." {
-		t.Errorf("afterwards the relay answered %+v", run)
 	}
 }

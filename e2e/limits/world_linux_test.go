@@ -10,17 +10,21 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"aead.dev/minisign"
 	"github.com/gorilla/websocket"
 
 	"github.com/reachylink/reachy-link/e2e/model"
 	"github.com/reachylink/reachy-link/e2e/rig"
+	"github.com/reachylink/reachy-link/internal/release"
 	"github.com/reachylink/reachy-link/protocol"
+	"github.com/reachylink/reachy-link/protocol/chat"
 )
 
 // memoryCap is in MiB. It counts what is set aside and never touched, which for a relay is nearly half of it.
@@ -39,18 +43,67 @@ type world struct {
 	scripts        sync.Map // of model.Script, by the user's text
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t *testing.T, settings ...rig.Settings) *world {
 	w := &world{}
 	door, url := rig.ChatDoor(t)
 	w.relay, w.chatURL = rig.NewRelay(t, door, rig.OpenAI(t, model.Unrecorded(w.script)), rig.Settings{
-		rig.RobotChannel + "session.maxSessions": 200, "relay.speech.synthesis.command": []string{"true"},
+		rig.RobotChannel + "session.maxSessions": 200, "relay.releases": "releases",
 	}), url
+	w.relay.Configure(settings...)
 	w.token = w.relay.AddOperator("tester", "--role", "admin")
 	w.relay.CapMemory(memoryCap)
 	w.relay.Start()
 	listener := rig.Connect(t, w.relay.URL, "listener")
 	go until(listener.Conn, "close") // which answers pings
 	return w
+}
+
+func (w *world) mustRun(t *testing.T) {
+	if _, crash, ok := strings.Cut(w.relay.Stderr.String(), "fatal error"); ok || !w.relay.Running() {
+		t.Fatalf("the relay ended%.500s", crash)
+	}
+}
+
+// mustServe allows the relay the time to notice that a crowd has left.
+func (w *world) mustServe(t *testing.T) {
+	w.relay.Eventually("room for a robot", func() bool {
+		conn, _, err := websocket.DefaultDialer.Dial(w.relay.URL, nil)
+		if err != nil {
+			return false
+		}
+		defer conn.Close()
+		_ = conn.WriteMessage(websocket.TextMessage, protocol.Encode(protocol.Hello{SessionID: "listener"}))
+		return strings.Contains(until(conn, "welcome"), "welcome")
+	})
+	if run := rig.Connect(t, w.relay.URL, "listener").Say("Still there?"); run.Text == "" {
+		t.Errorf("afterwards the relay answered %+v", run)
+	}
+}
+
+// apart gives an attempt a relay of its own, for other settings or for a limit that stays reached.
+func apart(try attempt, settings ...rig.Settings) attempt {
+	return func(t *testing.T, _ *world) string {
+		w := newWorld(t, settings...)
+		defer w.mustRun(t)
+		answer := try(t, w)
+		w.mustServe(t)
+		return answer
+	}
+}
+
+func chatLimits(key string, value int) rig.Settings {
+	return rig.Settings{rig.ChatChannel + "limits." + key: value}
+}
+
+// again repeats a try until its answer has some text in it, and tells which try that was.
+func again(most int, refusal string, try func(i int) string) string {
+	var answer string
+	for i := 1; i <= most; i++ {
+		if answer = try(i); strings.Contains(answer, refusal) {
+			return fmt.Sprintf("try %d: %s", i, answer)
+		}
+	}
+	return "never refused"
 }
 
 func (w *world) script(r *model.Request) model.Reply {
@@ -68,12 +121,18 @@ func robot(t *testing.T, w *world) *websocket.Conn    { return rig.Connect(t, w.
 func chatter(t *testing.T, w *world) *websocket.Conn  { return rig.JoinChat(t, w.chatURL).Conn }
 
 func operator(route string) client {
-	return func(t *testing.T, w *world) *websocket.Conn {
-		conn, _, err := websocket.DefaultDialer.Dial("ws://"+console(w)+"/api/robots/listener/"+route, http.Header{"Authorization": {"Bearer " + w.token}})
-		rig.Check(t, err)
-		t.Cleanup(func() { _ = conn.Close() })
-		return conn
-	}
+	return func(t *testing.T, w *world) *websocket.Conn { return w.watch(t, "listener", route) }
+}
+
+func (w *world) watch(t *testing.T, robot, route string) *websocket.Conn {
+	return dial(t, "ws://"+console(w)+"/api/robots/"+robot+"/"+route, http.Header{"Authorization": {"Bearer " + w.token}})
+}
+
+func dial(t *testing.T, url string, header http.Header) *websocket.Conn {
+	conn, _, err := websocket.DefaultDialer.Dial(url, header)
+	rig.Check(t, err)
+	t.Cleanup(func() { _ = conn.Close() })
+	return conn
 }
 
 // until returns the first frame that has some text in it, or else how the socket ended.
@@ -138,32 +197,10 @@ func leavesUnread(t *testing.T, w *world) string {
 	return w.relay.Stderr.Await("\n")
 }
 
-// crowds fills a relay of its own, where the places need not be free again for the next attempt.
-func crowds(t *testing.T, _ *world) string {
-	relay := rig.NewRelay(t)
-	relay.CapMemory(memoryCap)
-	relay.Start()
-	for range 5 {
-		rig.Connect(t, relay.URL, "")
-	}
-	sixth := rig.Dial(t, relay.URL)
-	sixth.Send(protocol.Hello{})
-	return until(sixth.Conn, "welcome")
-}
-
-func overwatches(t *testing.T, w *world) (answer string) {
-	for i := 0; i <= 100 && !strings.Contains(answer, "100 viewers"); i++ {
-		answer = until(operator("feed")(t, w), "")
-	}
-	return answer
-}
-
-func listsACrowd(t *testing.T, w *world) string {
-	for i := range 51 {
-		rig.Connect(t, w.relay.URL, fmt.Sprint("crowd-", i))
-	}
-	return call(t, http.MethodPost, w.relay.Console+"/mcp", w.token,
-		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"list_robots","arguments":{"search":"crowd-"}}}`)
+func leavesChatUnread(t *testing.T, w *world) string {
+	go repeat(chatter(t, w), func(int) protocol.Frame { return chat.Send{MessageID: chat.ID{Text: strings.Repeat("\x01", 256)}} })
+	w.relay.Stderr.Await("Chat client left")
+	return w.relay.Stderr.Await("\n")
 }
 
 func robotDoor(w *world) string { return rig.Loopback(w.relay.Port) }
@@ -208,11 +245,69 @@ func calls(method, path, body string) attempt {
 	return func(t *testing.T, w *world) string { return call(t, method, w.relay.Console+path, w.token, body) }
 }
 
-func guesses(t *testing.T, w *world) (answer string) {
-	for i := 0; i < 1000 && !strings.HasPrefix(answer, "429"); i++ {
-		answer = call(t, http.MethodPost, w.relay.Console+"/api/session", "", `{"secret":"wrong"}`)
+func mcpCall(tool, args string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, tool, args)
+}
+
+func sets(values string) attempt {
+	return calls(http.MethodPatch, "/api/robots/listener/settings", "{"+values+"}")
+}
+
+func overfillsSettings(t *testing.T, w *world) string {
+	prose := strings.Repeat("<", 32*kib) // each of which is stored as six bytes
+	return again(11, "limit", func(i int) string {
+		return calls(http.MethodPut, fmt.Sprint("/api/personas/p", i), `{"prompt":"`+prose+`","notes":"`+prose+`"}`)(t, w)
+	})
+}
+
+func talksAtLength(t *testing.T, w *world) string {
+	rig.Connect(t, w.relay.URL, "wordy").Say(strings.Repeat("~", 32*kib))
+	return fmt.Sprint(strings.Count(until(w.watch(t, "wordy", "feed"), "~"), "~"), " characters")
+}
+
+// overfillsAlbum has a robot take five pictures of 4 MiB, and returns the status with which each is then served.
+func overfillsAlbum(t *testing.T, w *world) string {
+	w.scripts.Store(t.Name(), calling(1, "reachy_capture_image", "{}"))
+	r := rig.Connect(t, w.relay.URL, "camera")
+	r.Act = func(protocol.RobotCommand) any { return map[string]any{"image": protocol.Image{Data: jpeg(4 * mib)}} }
+	for range 5 {
+		r.Say(t.Name())
 	}
-	return answer
+	var statuses []string
+	for _, found := range regexp.MustCompile(`"picture":"(\w+)"`).FindAllStringSubmatch(until(w.watch(t, "camera", "feed"), "picture"), -1) {
+		statuses = append(statuses, calls(http.MethodGet, "/api/robots/camera/pictures/"+found[1], "")(t, w)[:3])
+	}
+	return strings.Join(statuses, " ")
+}
+
+// jpeg returns what passes for a picture.
+func jpeg(bytes int) []byte { return append([]byte("\xff\xd8\xff"), make([]byte, bytes-3)...) }
+
+// shelve puts a signed binary of zeros among the relay's releases.
+func (w *world) shelve(t *testing.T, bytes int64) {
+	binary := filepath.Join(w.relay.Home, "releases", release.RobotBinary)
+	write(t, binary, "")
+	rig.Check(t, os.Truncate(binary, bytes))
+	key, signature := signed(t, release.RobotBinary)
+	write(t, filepath.Join(filepath.Dir(binary), release.KeyFile), key)
+	write(t, binary+release.SignatureSuffix, signature)
+}
+
+// signed returns a key, and its signature for an empty binary.
+func signed(t *testing.T, name string) (key, signature string) {
+	public, private, err := minisign.GenerateKey(nil)
+	rig.Check(t, err)
+	return public.String(), string(minisign.NewReader(strings.NewReader("")).SignWithComments(private, name+" v9.0.0", ""))
+}
+
+func rollsOutAGiant(t *testing.T, w *world) string {
+	w.shelve(t, 64*mib+1)
+	return calls(http.MethodPost, "/api/rollout", `{"robots":["listener"]}`)(t, w)
+}
+
+func offline(message string) attempt {
+	return apart(func(t *testing.T, w *world) string { return rig.Connect(t, w.relay.URL, "").Say(message).Text },
+		rig.Settings{"relay.runtime.kind": "offline", "relay.runtime.url": nil, "relay.runtime.model": nil})
 }
 
 // forever repeats a step, far past the memory cap unless the relay hangs up.
@@ -296,56 +391,4 @@ func skills(file string) attempt {
 		write(t, path, file)
 		return strings.ReplaceAll(runs(rig.RelayProgram, fmt.Sprintf(`{relay:{skillFile:%q}}`, path), "serve", "--config", "input")(t, w), path, "")
 	}
-}
-
-func dances(file string) attempt {
-	return func(t *testing.T, _ *world) string {
-		p := capped(t, rig.EdgeProgram, "do", "dance", "dance_name=mine", "--backend", "sim")
-		write(t, filepath.Join(p.Home, ".config/reachy-link/gestures/dances/mine.json5"), file)
-		return fails(t, p)
-	}
-}
-
-// edgeOnTheLine starts an edge, and welcomes it as its relay.
-func edgeOnTheLine(t *testing.T) (*rig.Edge, *websocket.Conn) {
-	calls := make(chan *websocket.Conn, 100)
-	url := rig.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if conn, err := new(websocket.Upgrader).Upgrade(w, r, nil); err == nil {
-			calls <- conn
-		}
-	}))
-	edge := rig.NewEdge(t, rig.EdgeOptions{Relay: "ws" + strings.TrimPrefix(url, "http")})
-	edge.CapMemory(memoryCap)
-	edge.Start()
-	edge.Eventually("a call", func() bool { return len(calls) > 0 })
-	conn := <-calls
-	t.Cleanup(func() {
-		if _ = conn.Close(); !edge.Running() {
-			t.Error("the edge ended")
-		}
-	})
-	rig.Check(t, conn.WriteMessage(websocket.TextMessage, protocol.Encode(protocol.Welcome{})))
-	return edge, conn
-}
-
-func overfeedsEdge(t *testing.T, _ *world) string {
-	_, conn := edgeOnTheLine(t)
-	return overfeed(t, conn, mib, false)
-}
-
-func overworksEdge(t *testing.T, _ *world) string {
-	_, conn := edgeOnTheLine(t)
-	rig.Check(t, conn.WriteMessage(websocket.TextMessage, protocol.Encode(protocol.StreamStart{RunID: "r"})))
-	go repeat(conn, func(i int) protocol.Frame {
-		return protocol.RobotCommand{CommandID: fmt.Sprint("c", i), Action: "move_head", Params: []byte(`{"yaw":10,"duration":30}`)}
-	})
-	_, refusal, _ := strings.Cut(until(conn, "error"), "error")
-	return refusal
-}
-
-func overtypesEdge(t *testing.T, _ *world) string {
-	edge, _ := edgeOnTheLine(t)
-	edge.Type(text(mib))
-	edge.Stdout.Await("not sent")
-	return edge.Stdout.Await(")")
 }
