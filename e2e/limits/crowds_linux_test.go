@@ -10,15 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gorilla/websocket"
-
 	"github.com/reachylink/reachy-link/e2e/rig"
 	"github.com/reachylink/reachy-link/internal/release"
 	"github.com/reachylink/reachy-link/protocol"
 	"github.com/reachylink/reachy-link/protocol/chat"
 )
-
-var sharedToken = rig.Settings{rig.RobotChannel + "auth.token": "the robots' own"}
 
 // Each crowd is of the size that the docs state, except that chat's 50,000 connections are set lower.
 var crowdLimits = []limit{
@@ -28,10 +24,10 @@ var crowdLimits = []limit{
 	{"connections to the media port", apart(stalls(mediaPort, 2000)), closedAtOnce},
 	{"chat connections", apart(crowdsChat, chatLimits("maxConnections", 100)), "try 101:"},
 	{"calls to the auth service", awaitsAuth, "service_unavailable"},
-	{"chat messages of one connection", chatsInManyGroups, "on this connection"},
+	{"chat messages of one connection", apart(chatsInManyGroups, chatLimits("inboundRateLimit.burst", 100)), "on this connection"},
 	{"chat messages in all", apart(overloadsChat), "the relay has too many messages"},
 	{"tasks in all", apart(spawnsEverywhere), "try 17:"},
-	{"pairing codes", asksToPair, "try 4:"},
+	{"pairing codes", apart(asksToPair, rig.Settings{rig.ChatChannel + "dmPolicy": "pairing"}), "try 4:"},
 	{"commands for one robot", overworksRobot, "32 commands"},
 	{"feeds of one robot", overwatches("feed", 1, "100 viewers"), "try 101:"},
 	{"viewers of one robot", overwatches("media", 1, "50 for a robot"), "try 51:"},
@@ -110,13 +106,7 @@ func stalls(door func(*world) string, places int) attempt {
 }
 
 func crowdsChat(t *testing.T, w *world) string {
-	chatter(t, w) // which waits for the door
-	return again(101, "error", func(i int) string {
-		if i == 1 {
-			return ""
-		}
-		return until(dial(t, w.chatURL, nil), "")
-	})
+	return again(101, "error", func(int) string { return until(dial(t, w.chatURL, nil), "") })
 }
 
 // asking returns the settings of a chat door that asks a service who its clients are.
@@ -139,14 +129,12 @@ func awaitsAuth(t *testing.T, _ *world) string {
 	}, asking(t, hangs))(t, nil)
 }
 
-func chatsInManyGroups(t *testing.T, _ *world) string {
-	return apart(func(t *testing.T, w *world) string {
-		conn := chatter(t, w)
-		for i := range 65 {
-			send(t, conn, chat.Send{Content: "wait", ChatType: chat.Group, GroupID: chat.ID{Text: fmt.Sprint(i)}})
-		}
-		return until(conn, "chat.error")
-	}, chatLimits("inboundRateLimit.burst", 100))(t, nil)
+func chatsInManyGroups(t *testing.T, w *world) string {
+	conn := chatter(t, w)
+	for i := range 65 {
+		send(t, conn, chat.Send{Content: "wait", ChatType: chat.Group, GroupID: chat.ID{Text: fmt.Sprint(i)}})
+	}
+	return until(conn, "chat.error")
 }
 
 // overloadsChat leaves 32 messages waiting on each of many sockets. An empty one after them is refused in any case.
@@ -166,14 +154,12 @@ func spawnsEverywhere(t *testing.T, w *world) string {
 	return again(17, "too many tasks", func(int) string { return toolSays(4, "sessions_spawn", `{"task":"wait"}`)(t, w) })
 }
 
-func asksToPair(t *testing.T, _ *world) string {
-	return apart(func(t *testing.T, w *world) string {
-		return again(4, "chat.error", func(int) string {
-			conn := chatter(t, w)
-			send(t, conn, chat.Send{Content: "Hello"})
-			return until(conn, "")
-		})
-	}, rig.Settings{rig.ChatChannel + "dmPolicy": "pairing"})(t, nil)
+func asksToPair(t *testing.T, w *world) string {
+	return again(4, "chat.error", func(int) string {
+		conn := chatter(t, w)
+		send(t, conn, chat.Send{Content: "Hello"})
+		return until(conn, "")
+	})
 }
 
 func overworksRobot(t *testing.T, w *world) string {
@@ -249,12 +235,8 @@ func guesses(door func(*world) string, path, body string) attempt {
 }
 
 func guessesTheSharedToken(t *testing.T, _ *world) string {
-	relay := rig.NewRelay(t, sharedToken)
+	relay := rig.NewRelay(t, rig.Settings{rig.RobotChannel + "auth.token": "the robots' own"})
 	relay.CapMemory(memoryCap)
 	relay.Start()
 	return again(100, "1013", func(i int) string { return until(dial(t, fmt.Sprint(relay.URL, "?token=", i), nil), "never") })
-}
-
-func send(t *testing.T, conn *websocket.Conn, frame protocol.Frame) {
-	rig.Check(t, conn.WriteMessage(websocket.TextMessage, protocol.Encode(frame)))
 }

@@ -164,7 +164,7 @@ func overtalksEdge(replies, phrases int) attempt {
 }
 
 func speaksEndlessly(t *testing.T, _ *world) string {
-	edge, conn := edgeOnTheLine(t, voiced(t, endless("audio/wav", string(pcm.StreamHeader()), "x")))
+	edge, conn := edgeOnTheLine(t, voiced(t, endless("audio/wav", string(pcm.StreamHeader()))))
 	send(t, conn, protocol.StreamEnd{RunID: "r", FullText: "Hello."})
 	return faults(edge, "the sound is")
 }

@@ -27,12 +27,12 @@ var serviceLimits = []limit{
 	{"one robot's calls for speech", speechService(saysNothing, callsOften(1)), "120 calls a minute"},
 	{"all robots' calls for speech", speechService(saysNothing, callsOften(100)), "1200 calls a minute"},
 	{"calls for speech at once", callsAtOnce, "32 calls are in progress"},
-	{"a service's transcript", speechService(endless("application/json", `{"text":"`, "x"), logs(transcribes(time.Second), "failed")), "16 KiB"},
-	{"a service's sound", speechService(endless("audio/wav", string(pcm.StreamHeader()), "x"), logs(speaks("a", "Hello"), "failed")), "longer than 2m"},
+	{"a service's transcript", speechService(endless("application/json", `{"text":"`), logs(transcribes(time.Second), "failed")), "16 KiB"},
+	{"a service's sound", speechService(endless("audio/wav", string(pcm.StreamHeader())), logs(speaks("a", "Hello"), "failed")), "longer than 2m"},
 	{"a program's transcript", apart(logs(transcribes(time.Second), "failed"), rig.Settings{"relay.speech.transcription.command": []string{"yes"}}), "16 KiB"},
 
-	{"an MCP server's answer", mcpServer(endless("application/json", `{"result":"`, "x"), isDown), "16 MiB"},
-	{"an MCP server's event", mcpServer(endless("text/event-stream", "data: ", "x"), isDown), "16777216"},
+	{"an MCP server's answer", mcpServer(endless("application/json", `{"result":"`), isDown), "16 MiB"},
+	{"an MCP server's event", mcpServer(endless("text/event-stream", "data: "), isDown), "16777216"},
 	{"an MCP program's line", apart(isDown, rig.Settings{"relay.runtime.mcpServers.lib": map[string]any{"command": "sh", "args": []string{"-c", `tr "\0" " " </dev/zero`}}}), "maximum line length"},
 	{"an MCP server's tools", mcpServer(offering(`"tools":[`+numbered(`{"name":"t%d"},`, 512)+`{"name":"last"}]`, ""), isDown), "512 tools"},
 	{"an MCP server's tools of one name", mcpServer(offering(`"nextCursor":"more","tools":[{"name":"t"},{"name":"t"}]`, ""), isDown), "512 tools"},
@@ -48,13 +48,13 @@ var serviceLimits = []limit{
 
 const speechCalls = "/desktop-robot" + protocol.SpeechPath
 
-// endless answers with a start, and then repeats some text for as long as it is taken.
-func endless(contentType, start, more string) http.HandlerFunc {
+// endless answers with a start, and then sends letters for as long as they are taken.
+func endless(contentType, start string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		w.Header().Set("Content-Type", contentType)
 		_, err := io.WriteString(w, start)
-		for i, more := 0, strings.Repeat(more, 16*kib); i < tries && err == nil; i++ {
+		for i, more := 0, text(16*kib); i < tries && err == nil; i++ {
 			_, err = io.WriteString(w, more)
 		}
 	}
@@ -170,7 +170,7 @@ func mcpReturns(content string) attempt {
 
 func authAnswersEndlessly(t *testing.T, _ *world) string {
 	return apart(logs(func(t *testing.T, w *world) string { return until(dial(t, w.chatURL+"?token=a", nil), "error") }, "Refused a chat client"),
-		asking(t, endless("application/json", `{"success":"`, "x")))(t, nil)
+		asking(t, endless("application/json", `{"success":"`)))(t, nil)
 }
 
 // switchboard serves WebSockets, and gives a program's next call.

@@ -53,6 +53,7 @@ func newWorld(t *testing.T, settings ...rig.Settings) *world {
 	w.token = w.relay.AddOperator("tester", "--role", "admin")
 	w.relay.CapMemory(memoryCap)
 	w.relay.Start()
+	w.relay.Eventually("the chat door", func() bool { return strings.Contains(w.relay.Stderr.String(), "Listening for chat") })
 	listener := rig.Connect(t, w.relay.URL, "listener")
 	go until(listener.Conn, "close") // which answers pings
 	return w
@@ -133,6 +134,10 @@ func dial(t *testing.T, url string, header http.Header) *websocket.Conn {
 	rig.Check(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	return conn
+}
+
+func send(t *testing.T, conn *websocket.Conn, frame protocol.Frame) {
+	rig.Check(t, conn.WriteMessage(websocket.TextMessage, protocol.Encode(frame)))
 }
 
 // until returns the first frame that has some text in it, or else how the socket ended.
