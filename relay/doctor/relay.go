@@ -29,7 +29,7 @@ func checkSettings(_ context.Context, p patient) []finding {
 
 func checkStore(ctx context.Context, p patient) []finding {
 	// Any operation will do: it opens the store, or has the running relay read it.
-	if _, err := relay.ListPairings.Run(ctx, p.Config.Storage(), config.RobotChannel); err != nil && p.Channels.Chat.UsesRedis() {
+	if _, err := relay.ListPairings.Run(ctx, p.Storage(), config.RobotChannel); err != nil && p.Channels.Chat.UsesRedis() {
 		return []finding{failed.about("store", "%v; check channels.websocket.redis.url and relay.stateDir", err)}
 	} else if err != nil {
 		return []finding{failed.about("store", "%v; check relay.stateDir and who owns it", err)}
