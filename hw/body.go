@@ -75,9 +75,6 @@ type Limits struct {
 // TurnsBody reports whether the body has a yaw of its own.
 func (l Limits) TurnsBody() bool { return l.Min.BodyYaw < l.Max.BodyYaw }
 
-// ShiftsHead reports whether the head can change position, as well as turn.
-func (l Limits) ShiftsHead() bool { return l.Min.Z < l.Max.Z }
-
 // MaxJoints is the most joints that any body has.
 const MaxJoints = 9
 
