@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"hash/maphash"
 	"strings"
 	"sync"
 	"time"
@@ -225,15 +224,4 @@ func (r *Redis) Tail(ctx context.Context, table Table, key string, visit func([]
 // Drop implements [Backend].
 func (r *Redis) Drop(ctx context.Context, table Table, key string) error {
 	return fromRedis(r.client.Del(ctx, r.log(table, key)).Err())
-}
-
-// keyLocks is a lock for each key, shared with a few others.
-type keyLocks [256]sync.Mutex
-
-var lockSeed = maphash.MakeSeed()
-
-func (l *keyLocks) lock(key string) (unlock func()) {
-	mu := &l[maphash.String(lockSeed, key)%uint64(len(l))]
-	mu.Lock()
-	return mu.Unlock
 }
