@@ -227,3 +227,19 @@ func TestAnOutputThatNobodyReadsHoldsNothingUp(t *testing.T) {
 		b.Cleanup(func() { unread.CloseWithError(errors.New("the test is over")) })
 	})
 }
+
+func TestACommandsIDIsKnownWhileItIsAmongTheLast256(t *testing.T) {
+	simulate(t, func(b *bench) {
+		louder := order("louder", "set_volume", `{"level":"+10"}`)
+		volume := func() int { return int(*b.do("set_volume", `{"level":"+0"}`).Volume) }
+		b.send(louder)
+		for range 255 {
+			volume()
+		}
+		for _, want := range []int{70, 80} {
+			if b.send(louder); volume() != want {
+				b.Errorf("the volume is not %d", want)
+			}
+		}
+	})
+}

@@ -190,3 +190,18 @@ func TestATroubleThatKeepsComingBackIsToldLessAndLess(t *testing.T) {
 		s.alerted("hall is stopped.", "hall can move again.", "hall is stopped.")
 	})
 }
+
+func TestARecoveryWaitsNoMoreThan160Minutes(t *testing.T) {
+	withSite(t, `{"@all": {webhook: "`+webhook+`"}}`, agreeable, func(s *site) {
+		robot := s.connect("hall", protocol.FeatureTelemetry)
+		for _, minutes := range []int{5, 10, 20, 40, 80, 160, 160} {
+			robot.send(protocol.Vitals{Mode: protocol.ModeStopped})
+			time.Sleep(time.Minute)
+			for range minutes + 1 {
+				robot.send(protocol.Vitals{Mode: "awake"})
+				time.Sleep(time.Minute)
+			}
+			s.alerted("hall is stopped.", "hall can move again.")
+		}
+	})
+}

@@ -72,9 +72,6 @@ func (e Encoder) run(ctx context.Context, take func(picture []byte)) error {
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	stall := time.AfterFunc(hw.CaptureTimeout, func() { stop(errStalled) })
-	defer stall.Stop()
-
 	cmd, complaint := subprocess.Shell(ctx, line)
 	output, err := cmd.StdoutPipe()
 	if err == nil {
@@ -84,10 +81,7 @@ func (e Encoder) run(ctx context.Context, take func(picture []byte)) error {
 		return fmt.Errorf("the video command: %w", err)
 	}
 	defer context.AfterFunc(ctx, func() { _ = output.Close() })()
-	err = splitH264(output, func(picture []byte) {
-		stall.Reset(hw.CaptureTimeout)
-		take(picture)
-	})
+	err = splitLive(output, func() { stop(errStalled) }, take)
 	if !errors.Is(err, io.EOF) {
 		stop(err)
 	}
@@ -100,4 +94,14 @@ func (e Encoder) run(ctx context.Context, take func(picture []byte)) error {
 		err = fmt.Errorf("%w: %q", err, said)
 	}
 	return fmt.Errorf("the video command failed: %w", err)
+}
+
+// splitLive is splitH264 for a source that must keep giving pictures.
+func splitLive(stream io.Reader, stalled func(), take func(picture []byte)) error {
+	stall := time.AfterFunc(hw.CaptureTimeout, stalled)
+	defer stall.Stop()
+	return splitH264(stream, func(picture []byte) {
+		stall.Reset(hw.CaptureTimeout)
+		take(picture)
+	})
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
+	"time"
 )
 
 // unit returns a unit of H.264 that has the right start and no meaning.
@@ -80,6 +82,21 @@ func FuzzSplitH264(f *testing.F) {
 		}}
 		for piece := range slices.Chunk(stream, int(size)+1) {
 			s.add(piece)
+		}
+	})
+}
+
+func TestAnEncoderMayPauseForLessThanEightSeconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		output, encoder := io.Pipe()
+		go func() {
+			time.Sleep(7 * time.Second)
+			_, _ = io.WriteString(encoder, "\x00\x00\x01\x67a\x00\x00\x01\x68a\x00\x00\x01\x65\x80a")
+		}()
+		start, pictures := time.Now(), 0
+		_ = splitLive(output, func() { _ = output.Close() }, func([]byte) { pictures++ })
+		if pictures != 1 || time.Since(start) != (7+8)*time.Second {
+			t.Errorf("it was stopped after %v and %d pictures", time.Since(start), pictures)
 		}
 	})
 }

@@ -22,11 +22,14 @@ type shortLogs struct {
 	logs map[string][][]byte
 }
 
-const kept = 2 * audit.Share
+const (
+	kept   = 2 * audit.Share
+	shrink = 100_000 / kept
+)
 
-func (s shortLogs) Append(_ context.Context, _ store.Table, key string, entry []byte, _ int) error {
+func (s shortLogs) Append(_ context.Context, _ store.Table, key string, entry []byte, keep int) error {
 	all := slices.Insert(s.logs[key], 0, entry)
-	s.logs[key] = all[:min(len(all), kept)]
+	s.logs[key] = all[:min(len(all), keep/shrink)]
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -129,5 +130,18 @@ func TestASightingIsWrittenOnlyWhenItChanges(t *testing.T) {
 	}
 	if stored, err := s.Sighting(t.Context(), "id"); err != nil || stored.Groups[0] != "shop" || updates.count != 2 {
 		t.Errorf("%d writes left %v, %v", updates.count, stored, err)
+	}
+}
+
+func TestAHistoryKeepsItsLatest1000Turns(t *testing.T) {
+	s := storetest.New(t)
+	must(t, s.AppendTurn(t.Context(), "c", []byte("first")))
+	var writers sync.WaitGroup
+	for range 1000 {
+		writers.Go(func() { must(t, s.AppendTurn(t.Context(), "c", []byte("later"))) })
+	}
+	writers.Wait()
+	if turns, _, err := s.RecentTurns(t.Context(), "c", 1<<20); len(turns) != 1000 || string(turns[0]) != "later" {
+		t.Errorf("it has %d turns, %v", len(turns), err)
 	}
 }

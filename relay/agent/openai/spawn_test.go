@@ -122,3 +122,29 @@ func TestATaskWaitsForItsAcknowledgement(t *testing.T) {
 		expect(w, "the last thing said", messages[len(messages)-2].Content.Text, "Noon.")
 	})
 }
+
+func TestATaskHasThirtyRoundsAndWaitsTwoMinutesForABusyModel(t *testing.T) {
+	busy := func(seconds string) model.Reply {
+		return model.Reply{model.Header("Retry-After", seconds), model.Status(429, "")}
+	}
+	for name, c := range map[string]struct {
+		reply    model.Reply
+		requests int
+	}{
+		"rounds":             {model.Reply{lookLeft}, 30 + 1},
+		"one wait that fits": {busy("110"), 2},
+		"none that fits":     {busy("121"), 1},
+	} {
+		inWorld(t, func(r *model.Request) model.Reply {
+			if r.UserText() == "tides" {
+				return c.reply
+			}
+			return model.Cues{"": {{spawn("tides")}, done}}.Script(r)
+		}, func(w *world) {
+			w.say("research")
+			pass(5 * time.Minute)
+			expect(w, name, len(w.model.Requests())-2, c.requests)
+			expect(w, name, w.relay.Notices()[0].Outcome, agent.OutcomeError)
+		})
+	}
+}

@@ -48,7 +48,10 @@ func TestToolsThatTheGatewayDropsAreReported(t *testing.T) {
 func TestTurnWaitsForAGatewayThatIsStarting(t *testing.T) {
 	onBench(t, func(t *testing.T, b *bench) {
 		b.setDown(true)
-		contains(t, agent.Reason(<-b.begin(robotTurn(kitchen, "Hello")).ended), "cannot reach OpenClaw")
+		start := time.Now()
+		if contains(t, agent.Reason(<-b.begin(robotTurn(kitchen, "Hello")).ended), "cannot reach OpenClaw"); time.Since(start) != 20*time.Second {
+			t.Errorf("the turn waited for %v", time.Since(start))
+		}
 		time.AfterFunc(10*time.Second, func() { b.setDown(false) })
 		b.chat("Hello")
 	})

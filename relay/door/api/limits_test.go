@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -45,5 +46,19 @@ func TestTheLongestAwayOfTooManyRobotsIsForgotten(t *testing.T) {
 		admin := r.operator("root", auth.RoleAdmin)
 		admin.expect(200, "GET", fmt.Sprint("/api/robots/", roster.MaxAway-1), "")
 		admin.expect(404, "GET", fmt.Sprint("/api/robots/", roster.MaxAway), "")
+	})
+}
+
+func TestABodyThatStallsIsRefused(t *testing.T) {
+	withRelay(t, func(t *testing.T, r *relay) {
+		conn, err := r.listener.Dial(t.Context(), "", "")
+		must(t, err)
+		defer conn.Close()
+		start := time.Now()
+		_, err = io.WriteString(conn, "POST /api/session HTTP/1.1\r\nHost: localhost\r\nContent-Length: 2\r\n\r\n{")
+		must(t, err)
+		if answer, _ := io.ReadAll(conn); !strings.Contains(string(answer), "timeout") || time.Since(start).Truncate(time.Second) != 30*time.Second {
+			t.Errorf("after %v it got %q", time.Since(start), answer)
+		}
 	})
 }
