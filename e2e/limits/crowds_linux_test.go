@@ -6,7 +6,9 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -35,6 +37,7 @@ var crowdLimits = []limit{
 	{"robots in one MCP list", listsACrowd, `"more":1`},
 	{"downloads", downloads, "try 33: HTTP/1.1 429"},
 	{"sessions of one operator", signsInOften, "try 64: 401"},
+	{"a viewer's entries in the audit log", readsOften, "2000 entries"},
 	{"wrong tokens", apart(guesses(console, "/api/session", `{"secret":"wrong"}`)), "429"},
 	{"wrong join codes", apart(guesses(robotDoor, "/desktop-robot/join", `{"secret":"wrong","token":"rlr_a_`+strings.Repeat("0", 64)+`"}`)), "429"},
 	{"wrong shared tokens", guessesTheSharedToken, "close 1013"},
@@ -226,6 +229,22 @@ func signsInOften(t *testing.T, w *world) string {
 		request(http.MethodPost, secret)
 		return request(http.MethodGet, "", first...).Status
 	})
+}
+
+// readsOften has many readers at once, whose entries share their writes to the disk.
+func readsOften(t *testing.T, w *world) string {
+	token := regexp.MustCompile(`rlt_\w+`).FindString(calls(http.MethodPost, "/api/operators", `{"name":"reader","role":"viewer"}`)(t, w))
+	var readers sync.WaitGroup
+	answers := make([]string, 32)
+	for i := range answers {
+		readers.Go(func() {
+			answers[i] = again(2100, "429", func(int) string {
+				return call(t, http.MethodGet, w.relay.Console+"/api/robots/listener/transcript", token, "")
+			})
+		})
+	}
+	readers.Wait()
+	return answers[0]
 }
 
 func guesses(door func(*world) string, path, body string) attempt {

@@ -20,6 +20,11 @@ import (
 
 var edgeLimits = []limit{
 	{"the edge's settings", runs(rig.EdgeProgram, "", "run", "--backend", "sim", "--config", "/dev/zero"), "1048576 bytes"},
+	{"the heartbeat", edgeSettings("heartbeatMs:4001"), "100 to 4000"},
+	{"the video's rate", edgeSettings("videoKbps:10001"), "100 to 10000"},
+	{"the end of a turn", edgeSettings("voice:{endOfTurnMs:5001}"), "300 to 5000"},
+	{"the quiet before an update", edgeSettings("update:{quietMs:3600001}"), "to 3600000"},
+	{"an update's trial", edgeSettings("update:{trialMs:600001}"), "at most 600000"},
 	{"a join code", runs(rig.EdgeProgram, "", "join", text(4*kib)), "join code"},
 	{"a gesture's file", dances(`{steps:[` + strings.Repeat(" ", mib) + `]}`), "1048576 bytes"},
 	{"a gesture's length", dances(`{steps:[{repeat:100,steps:[{seconds:1,yaw:1}]}]}`), "longer than 30s"},
@@ -41,6 +46,10 @@ var edgeLimits = []limit{
 	{"a synthesizer's sound", speaksEndlessly, "longer than 2m"},
 }
 
+func edgeSettings(values string) attempt {
+	return runs(rig.EdgeProgram, "{"+values+"}", "run", "--backend", "sim", "--config", "input")
+}
+
 func dances(file string) attempt {
 	return func(t *testing.T, _ *world) string {
 		p := capped(t, rig.EdgeProgram, "do", "dance", "dance_name=mine", "--backend", "sim")
@@ -49,7 +58,7 @@ func dances(file string) attempt {
 	}
 }
 
-// photographs needs no robot to wake, as the doctor takes its picture with the robot at rest.
+// photographs goes through the doctor, which does not wait for the robot to wake.
 func photographs(command string) attempt {
 	return func(t *testing.T, _ *world) string {
 		return fails(t, capped(t, rig.EdgeProgram, "doctor", "--backend", "sim", "--relay", nowhere(t), "--camera-command", command))

@@ -54,6 +54,7 @@ var relayLimits = []limit{
 	{"messages a minute", floods(robot, protocol.Message{Text: "wait"}, "rate_limited"), "600 a minute"},
 	{"frames a second", floods(robot, protocol.Interrupt{}, "close"), "close 1008"},
 	{"frames left unread", leavesUnread, "not reading"},
+	{"frames kept for a resumption", apart(missesTooMuch), "a fresh start"},
 	{"a request's headers", posts(robotDoor, "/ HTTP/1.1\r\nCookie: "), "431"},
 	{"a join", posts(robotDoor, endlessBody("/desktop-robot/join")+`{"secret":"`), "400"},
 
@@ -78,7 +79,7 @@ var relayLimits = []limit{
 	{"a feed's frames a second", floods(operator("feed"), protocol.Release{}, "close"), "close 1008"},
 	{"a text to say through MCP", calls(http.MethodPost, "/mcp", mcpCall("say", `{"robot":"listener","text":"`+text(32*kib+1)+`"}`)), "32768"},
 	{"an entry of a transcript", talksAtLength, "8000 characters"},
-	{"the fleet's pictures", overfillsAlbum, "404 200 200 200 200"},
+	{"the fleet's pictures", apart(overfillsAlbum), "404 200 200 200 200"},
 	{"robots named for a rollout", calls(http.MethodPost, "/api/rollout", `{"robots":`+list(`"a"`, 400)+`}`), "1 to 100"},
 	{"a binary to roll out", rollsOutAGiant, "64 MiB"},
 
@@ -91,6 +92,7 @@ var relayLimits = []limit{
 	{"spans of hours", sets(`"timeZone":"UTC","quietHours":"` + numbered("1:%02d-2:00,", 32) + `3:00-4:00"`), "the limit is 32"},
 	{"allowed actions", sets(`"actions":[` + numbered(`"a%d",`, 128) + `"last"]`), "the limit is 128"},
 	{"allowed tools", sets(`"tools":[` + numbered(`"t%d",`, 128) + `"last"]`), "128 names"},
+	{"a day's turns", sets(`"timeZone":"UTC","dailyTurns":1000001`), "1 to 1000000"},
 	{"all the settings", apart(overfillsSettings), "4 MiB"},
 
 	{"a line of the model's", answers(model.Raw("data: "), forever(model.Raw(text(64*kib)))), "too long"},
@@ -98,6 +100,7 @@ var relayLimits = []limit{
 	{"the model's reasoning", answers(forever(model.Think(text(16 * kib)))), "too long"},
 	{"the model's calls", answers(forever(model.Call("reachy_status", "{}"))), "too long"},
 	{"rounds of calls", answers(model.Call("reachy_status", "{}")), "too many steps"},
+	{"pictures for the model", showsFivePictures, "4 pictures"},
 	{"a reply", answers(model.Repeat(120, model.Say(text(kib))), model.Call("reachy_status", "{}")), "too long"},
 	{"a message for the offline runtime", offline(text(1001)), "too long for me"},
 	{"its commands", offline(strings.Repeat("nod and ", 12) + "nod"), "12"},
@@ -109,6 +112,8 @@ var relayLimits = []limit{
 
 	{"the relay's settings", runs(rig.RelayProgram, "", "serve", "--config", "/dev/zero"), "1048576 bytes"},
 	{"their depth", runs(rig.RelayProgram, "{a:"+strings.Repeat("[", 100)+strings.Repeat("]", 100)+"}", "serve", "--config", "input"), "more than 100"},
+	{"the days of a transcript", runs(rig.RelayProgram, "{relay:{console:{transcriptDays:3651}}}", "serve", "--config", "input"), "0 to 3650"},
+	{"the history in a request", runs(rig.RelayProgram, `{relay:{runtime:{kind:"openai",historyBytes:4194305}}}`, "serve", "--config", "input"), "to 4194304"},
 	{"SKILL.md", runs(rig.RelayProgram, `{relay:{skillFile:"/dev/zero"}}`, "serve", "--config", "input"), "262144"},
 	{"tools", skills(numbered("### `reachy_t%d`\nDoes.\n", 129)), "128 tools"},
 	{"parameters", skills("### `reachy_t`\nDoes.\n" + numbered("- `p%d` (float): Is.\n", 33)), "32 parameters"},

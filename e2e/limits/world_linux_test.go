@@ -10,21 +10,17 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"aead.dev/minisign"
 	"github.com/gorilla/websocket"
 
 	"github.com/reachylink/reachy-link/e2e/model"
 	"github.com/reachylink/reachy-link/e2e/rig"
-	"github.com/reachylink/reachy-link/internal/release"
 	"github.com/reachylink/reachy-link/protocol"
-	"github.com/reachylink/reachy-link/protocol/chat"
 )
 
 // memoryCap is in MiB. It counts what is set aside and never touched, which for a relay is nearly half of it.
@@ -195,19 +191,6 @@ func floods(as client, frame protocol.Frame, refusal string) attempt {
 	}
 }
 
-func leavesUnread(t *testing.T, w *world) string {
-	conn := rig.Connect(t, w.relay.URL, "deaf").Conn
-	go repeat(conn, func(int) protocol.Frame { return protocol.Ping{TS: []byte(`"` + text(256*kib) + `"`)} })
-	w.relay.Stderr.Await("Robot left robot=deaf")
-	return w.relay.Stderr.Await("\n")
-}
-
-func leavesChatUnread(t *testing.T, w *world) string {
-	go repeat(chatter(t, w), func(int) protocol.Frame { return chat.Send{MessageID: chat.ID{Text: strings.Repeat("\x01", 256)}} })
-	w.relay.Stderr.Await("Chat client left")
-	return w.relay.Stderr.Await("\n")
-}
-
 func robotDoor(w *world) string { return rig.Loopback(w.relay.Port) }
 func console(w *world) string   { return strings.TrimPrefix(w.relay.Console, "http://") }
 
@@ -252,67 +235,6 @@ func calls(method, path, body string) attempt {
 
 func mcpCall(tool, args string) string {
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, tool, args)
-}
-
-func sets(values string) attempt {
-	return calls(http.MethodPatch, "/api/robots/listener/settings", "{"+values+"}")
-}
-
-func overfillsSettings(t *testing.T, w *world) string {
-	prose := strings.Repeat("<", 32*kib) // each of which is stored as six bytes
-	return again(11, "limit", func(i int) string {
-		return calls(http.MethodPut, fmt.Sprint("/api/personas/p", i), `{"prompt":"`+prose+`","notes":"`+prose+`"}`)(t, w)
-	})
-}
-
-func talksAtLength(t *testing.T, w *world) string {
-	rig.Connect(t, w.relay.URL, "wordy").Say(strings.Repeat("~", 32*kib))
-	return fmt.Sprint(strings.Count(until(w.watch(t, "wordy", "feed"), "~"), "~"), " characters")
-}
-
-// overfillsAlbum has a robot take five pictures of 4 MiB, and returns the status with which each is then served.
-func overfillsAlbum(t *testing.T, w *world) string {
-	w.scripts.Store(t.Name(), calling(1, "reachy_capture_image", "{}"))
-	r := rig.Connect(t, w.relay.URL, "camera")
-	r.Act = func(protocol.RobotCommand) any { return map[string]any{"image": protocol.Image{Data: jpeg(4 * mib)}} }
-	for range 5 {
-		r.Say(t.Name())
-	}
-	var statuses []string
-	for _, found := range regexp.MustCompile(`"picture":"(\w+)"`).FindAllStringSubmatch(until(w.watch(t, "camera", "feed"), "picture"), -1) {
-		statuses = append(statuses, calls(http.MethodGet, "/api/robots/camera/pictures/"+found[1], "")(t, w)[:3])
-	}
-	return strings.Join(statuses, " ")
-}
-
-// jpeg returns what passes for a picture.
-func jpeg(bytes int) []byte { return append([]byte("\xff\xd8\xff"), make([]byte, bytes-3)...) }
-
-// shelve puts a signed binary of zeros among the relay's releases.
-func (w *world) shelve(t *testing.T, bytes int64) {
-	binary := filepath.Join(w.relay.Home, "releases", release.RobotBinary)
-	write(t, binary, "")
-	rig.Check(t, os.Truncate(binary, bytes))
-	key, signature := signed(t, release.RobotBinary)
-	write(t, filepath.Join(filepath.Dir(binary), release.KeyFile), key)
-	write(t, binary+release.SignatureSuffix, signature)
-}
-
-// signed returns a key, and its signature for an empty binary.
-func signed(t *testing.T, name string) (key, signature string) {
-	public, private, err := minisign.GenerateKey(nil)
-	rig.Check(t, err)
-	return public.String(), string(minisign.NewReader(strings.NewReader("")).SignWithComments(private, name+" v9.0.0", ""))
-}
-
-func rollsOutAGiant(t *testing.T, w *world) string {
-	w.shelve(t, 64*mib+1)
-	return calls(http.MethodPost, "/api/rollout", `{"robots":["listener"]}`)(t, w)
-}
-
-func offline(message string) attempt {
-	return apart(func(t *testing.T, w *world) string { return rig.Connect(t, w.relay.URL, "").Say(message).Text },
-		rig.Settings{"relay.runtime.kind": "offline", "relay.runtime.url": nil, "relay.runtime.model": nil})
 }
 
 // forever repeats a step, far past the memory cap unless the relay hangs up.
