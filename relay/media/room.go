@@ -10,6 +10,7 @@ import (
 
 	"github.com/pion/rtp"
 
+	"github.com/reachylink/reachy-link/internal/nudge"
 	"github.com/reachylink/reachy-link/internal/rtc"
 	"github.com/reachylink/reachy-link/protocol"
 	"github.com/reachylink/reachy-link/relay/fleet"
@@ -49,12 +50,7 @@ func openRoom(hub *Hub, source Source) *room {
 	return r
 }
 
-func (r *room) changed() {
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
-}
+func (r *room) changed() { nudge.Send(r.wake) }
 
 func (r *room) audience() []*Viewer {
 	r.mu.Lock()
