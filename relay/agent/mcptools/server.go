@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"os"
@@ -173,22 +172,15 @@ func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
 		request.Header.Set(name, string(value))
 	}
 	response, err := http.DefaultTransport.RoundTrip(request)
-	if err == nil && (response.StatusCode != http.StatusOK || !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")) {
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK || !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		// The SDK limits each event of a stream, and would read any other answer whole.
-		response.Body = boundedAnswer{http.MaxBytesReader(nil, response.Body, mcp.DefaultMaxEventSize)}
+		response.Body = http.MaxBytesReader(nil, response.Body, mcp.DefaultMaxEventSize)
 	}
-	return response, err
-}
-
-// A boundedAnswer rewords its reader's refusal, which would blame the request.
-type boundedAnswer struct{ io.ReadCloser }
-
-func (a boundedAnswer) Read(data []byte) (int, error) {
-	n, err := a.ReadCloser.Read(data)
-	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		err = fmt.Errorf("the answer is too large; the limit is %d MiB", tooLarge.Limit>>20)
-	}
-	return n, err
+	response.Body = &answer{ReadCloser: response.Body}
+	return response, nil
 }
 
 // chatter logs what a server's program writes to standard error.
