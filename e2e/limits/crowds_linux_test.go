@@ -2,6 +2,7 @@ package limits_test
 
 import (
 	"bufio"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"net"
@@ -77,10 +78,19 @@ func throng(places int, refusal string, arrive func() (guest io.Closer, wait fun
 	return "never refused"
 }
 
+// neverGreets speaks WebSocket by hand, which is quick enough for all to be in within their 10 s.
 func neverGreets(t *testing.T, w *world) string {
 	return throng(4096, "close 1013", func() (io.Closer, func() string) {
-		conn := stranger(t, w)
-		return conn, func() string { return until(conn, "never") }
+		conn := connect(t, robotDoor(w))
+		_, _ = io.WriteString(conn, "GET /desktop-robot HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"+
+			"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n")
+		return conn, func() string {
+			const closeFrame = 0x88
+			answer, sizeAndCode := bufio.NewReaderSize(conn, 256), make([]byte, 3)
+			_, _ = answer.ReadSlice(closeFrame)
+			_, _ = io.ReadFull(answer, sizeAndCode) // a failure leaves the code 0
+			return fmt.Sprint("close ", binary.BigEndian.Uint16(sizeAndCode[1:]))
+		}
 	})
 }
 

@@ -131,11 +131,14 @@ func TestInputPastEachLimitIsRefused(t *testing.T) {
 			w := newWorld(t)
 			for _, limit := range limits {
 				t.Run(limit.name, func(t *testing.T) {
+					defer w.mustRun(t)
 					if got := limit.try(t, w); !strings.Contains(got, limit.want) {
 						t.Errorf("got %.400q, want %q", got, limit.want)
 					}
 				})
-				w.mustRun(t)
+				if !w.relay.Running() {
+					t.FailNow()
+				}
 			}
 			w.mustServe(t)
 		})

@@ -30,6 +30,7 @@ var mediaLimits = []limit{
 	{"offers a second", offersOften, "one a second"},
 	{"a picture", showsAGiant, "a picture of 1048576 bytes"},
 	{"a frame of video", apart(filmsAGiant), "kept only the small frame"},
+	{"video kept for a new viewer", apart(filmsInCrumbs), "the video goes on"},
 	{"packets for no session", namesNoSession, "all were closed"},
 }
 
@@ -64,8 +65,11 @@ func showsAGiant(t *testing.T, w *world) string {
 	return fmt.Sprintf("a picture of %d bytes", len(until(viewer, "\xff\xd8")))
 }
 
-// camera connects a robot's video track over TCP, which loses no packet.
-func camera(t *testing.T, r *rig.Robot) *webrtc.TrackLocalStaticRTP {
+// The types of H.264's units that start a key frame, and any other.
+const key, delta = 7, 1
+
+// camera connects a robot's video over TCP, which loses no packet, and returns the way to send a frame.
+func camera(t *testing.T, r *rig.Robot) func(unit byte, packets, bytes int) {
 	var settings webrtc.SettingEngine
 	settings.SetIPFilter(net.IP.IsLoopback)
 	api, err := rtc.NewAPI(settings)
@@ -88,35 +92,50 @@ func camera(t *testing.T, r *rig.Robot) *webrtc.TrackLocalStaticRTP {
 		rig.Check(t, pc.AddICECandidate(webrtc.ICECandidateInit{Candidate: candidate}))
 	}
 	rig.Eventually(t, "WebRTC over TCP", func() bool { return rtc.Network(pc) == "tcp" })
-	return track
+	var number uint16
+	return func(unit byte, packets, bytes int) {
+		for i := 1; i <= packets; i, unit = i+1, delta {
+			number++
+			header := rtp.Header{Version: 2, SequenceNumber: number, Marker: i == packets}
+			rig.Check(t, track.WriteRTP(&rtp.Packet{Header: header, Payload: slices.Repeat([]byte{unit}, bytes)}))
+			if i*bytes%(32*kib) == 0 {
+				time.Sleep(time.Millisecond) // or the queues on the way drop some
+			}
+		}
+	}
+}
+
+func received(t *testing.T, w *world) (bytes float64) {
+	_, rest, _ := strings.Cut(calls(http.MethodGet, "/metrics", "")(t, w), "\nreachy_media_received_bytes_total ")
+	_, err := fmt.Sscan(rest, &bytes)
+	rig.Check(t, err)
+	return bytes
+}
+
+// filmsInCrumbs sends 150,000 packets of one byte after a single key frame. Each arrives in a buffer of 1,500.
+func filmsInCrumbs(t *testing.T, w *world) string {
+	r, _ := watched(t, w)
+	film := camera(t, r)
+	go until(r.Conn, "never")
+	w.relay.Eventually("the key frame", func() bool { film(key, 1, 1); return received(t, w) > 0 })
+	for i := range 75 {
+		if i%5 == 0 { // video is kept only for viewers who have WebRTC, or have just come
+			go until(w.watch(t, "watched", "media"), "never")
+		}
+		film(delta, 2000, 1)
+		w.relay.Eventually("the frame", func() bool { return received(t, w) > float64(2000*(i+1)) })
+	}
+	return "the video goes on"
 }
 
 // filmsAGiant sends a key frame of 4 MiB and then small ones, and goes by the bytes that the relay has kept.
 func filmsAGiant(t *testing.T, w *world) string {
 	r, viewer := watched(t, w)
 	go until(viewer, "never")
-	track, number := camera(t, r), uint16(0)
-	film := func(packets, bytes int) {
-		const key, slice = 7, 1
-		for i, unit := 1, byte(key); i <= packets; i, unit = i+1, slice {
-			number++
-			header := rtp.Header{Version: 2, SequenceNumber: number, Marker: i == packets}
-			rig.Check(t, track.WriteRTP(&rtp.Packet{Header: header, Payload: slices.Repeat([]byte{unit}, bytes)}))
-			if i%32 == 0 {
-				time.Sleep(time.Millisecond) // or the sender's own queue drops some
-			}
-		}
-	}
-	kept := func() (bytes float64) {
-		_, rest, _ := strings.Cut(calls(http.MethodGet, "/metrics", "")(t, w), "\nreachy_media_received_bytes_total ")
-		_, err := fmt.Sscan(rest, &bytes)
-		rig.Check(t, err)
-		return bytes
-	}
-	const small = 1
-	w.relay.Eventually("the first frame", func() bool { film(1, small); return kept() > 0 })
-	film(4*kib, kib)
-	w.relay.Eventually("a later frame", func() bool { film(1, kib); return kept() > kib })
+	film, kept := camera(t, r), func() float64 { return received(t, w) }
+	w.relay.Eventually("the first frame", func() bool { film(key, 1, 1); return kept() > 0 })
+	film(key, 4*kib, kib)
+	w.relay.Eventually("a later frame", func() bool { film(key, 1, kib); return kept() > kib })
 	if bytes := kept(); bytes >= 4*mib {
 		return fmt.Sprint("kept ", bytes)
 	}

@@ -1,15 +1,18 @@
 package limits_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"aead.dev/minisign"
+	"github.com/gorilla/websocket"
 
 	"github.com/reachylink/reachy-link/e2e/model"
 	"github.com/reachylink/reachy-link/e2e/rig"
@@ -68,10 +71,13 @@ func talksAtLength(t *testing.T, w *world) string {
 
 // overfillsAlbum has a robot take five pictures of 4 MiB, and returns the status with which each is then served.
 func overfillsAlbum(t *testing.T, w *world) string {
-	w.scripts.Store(t.Name(), calling(1, "reachy_capture_image", "{}"))
-	r := photographer(t, w, 4*mib)
+	r, result := rig.Connect(t, w.relay.URL, "camera"), `{"image":{"data":"`+base64.StdEncoding.EncodeToString(jpeg(4*mib))+`"}}`
 	for range 5 {
-		r.Say(t.Name())
+		var order sync.WaitGroup
+		order.Go(func() { calls(http.MethodPost, "/api/robots/camera/commands", `{"action":"capture_image"}`)(t, w) })
+		id := rig.Await[protocol.RobotCommand](r).CommandID
+		rig.Check(t, r.WriteMessage(websocket.TextMessage, []byte(`{"type":"robot_result","commandId":"`+id+`","result":`+result+"}")))
+		order.Wait()
 	}
 	var statuses []string
 	for _, found := range regexp.MustCompile(`"picture":"(\w+)"`).FindAllStringSubmatch(until(w.watch(t, "camera", "feed"), "picture"), -1) {
@@ -87,13 +93,9 @@ func showsFivePictures(t *testing.T, w *world) string {
 		}
 		return model.Reply{model.Say(fmt.Sprint(len(r.Images()), " pictures"))}
 	}))
-	return photographer(t, w, kib).Say(t.Name()).Text
-}
-
-func photographer(t *testing.T, w *world, bytes int) *rig.Robot {
-	r := rig.Connect(t, w.relay.URL, "camera")
-	r.Act = func(protocol.RobotCommand) any { return map[string]any{"image": protocol.Image{Data: jpeg(bytes)}} }
-	return r
+	r := rig.Connect(t, w.relay.URL, "")
+	r.Act = func(protocol.RobotCommand) any { return map[string]any{"image": protocol.Image{Data: jpeg(kib)}} }
+	return r.Say(t.Name()).Text
 }
 
 // jpeg returns what passes for a picture.
