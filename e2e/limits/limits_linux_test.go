@@ -79,6 +79,7 @@ var relayLimits = []limit{
 	{"a feed's frames a second", floods(operator("feed"), protocol.Release{}, "close"), "close 1008"},
 	{"a text to say through MCP", calls(http.MethodPost, "/mcp", mcpCall("say", `{"robot":"listener","text":"`+text(32*kib+1)+`"}`)), "32768"},
 	{"an entry of a transcript", talksAtLength, "8000 characters"},
+	{"the entries that start a feed", worksAtLength, "the last 300 entries"},
 	{"the fleet's pictures", apart(overfillsAlbum), "404 200 200 200 200"},
 	{"robots named for a rollout", calls(http.MethodPost, "/api/rollout", `{"robots":`+list(`"a"`, 400)+`}`), "1 to 100"},
 	{"a binary to roll out", rollsOutAGiant, "64 MiB"},

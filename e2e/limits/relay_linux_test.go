@@ -69,6 +69,14 @@ func talksAtLength(t *testing.T, w *world) string {
 	return fmt.Sprint(strings.Count(until(w.watch(t, "wordy", "feed"), "~"), "~"), " characters")
 }
 
+func worksAtLength(t *testing.T, w *world) string {
+	w.scripts.Store(t.Name(), calling(200, "reachy_status", "{}"))
+	r := rig.Connect(t, w.relay.URL, "busy")
+	r.Say(t.Name())
+	r.Say(t.Name())
+	return fmt.Sprint("the last ", strings.Count(until(w.watch(t, "busy", "feed"), `"transcript"`), `"kind":`), " entries")
+}
+
 // overfillsAlbum has a robot take five pictures of 4 MiB, and returns the status with which each is then served.
 func overfillsAlbum(t *testing.T, w *world) string {
 	r, result := rig.Connect(t, w.relay.URL, "camera"), `{"image":{"data":"`+base64.StdEncoding.EncodeToString(jpeg(4*mib))+`"}}`
