@@ -214,6 +214,11 @@ func TestWhatAVisitorSetsEndsWithTheVisitOrARestart(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var s scene
 			simulate(t, func(b *bench) {
+				next := func() string {
+					end(b)
+					synctest.Wait()
+					return fmt.Sprint(int(b.volume()), b.edge.Talk.Muted(), b.edge.Rules.Following())
+				}
 				// visit has the agent change everything, and then an operator give commands of their own.
 				visit := func(operators ...[2]string) string {
 					b.must(b.edge.Talk.Say("hush"))
@@ -229,9 +234,7 @@ func TestWhatAVisitorSetsEndsWithTheVisitOrARestart(t *testing.T) {
 						b.send(direct)
 						b.succeeds(b.result(command[0]))
 					}
-					end(b)
-					synctest.Wait()
-					return fmt.Sprint(int(b.volume()), b.edge.Talk.Muted(), b.edge.Rules.Following())
+					return next()
 				}
 				b.send(protocol.Rules{ForgetVisitors: true, LeaveAfterMillis: 3000})
 				if got := visit(); got != "60 false false" {
@@ -240,6 +243,14 @@ func TestWhatAVisitorSetsEndsWithTheVisitOrARestart(t *testing.T) {
 				got := visit([2]string{"set_volume", `{"level":45}`}, [2]string{"stop_conversation", "{}"}, [2]string{"follow_faces", `{"enabled":true}`})
 				if got != "45 true true" {
 					b.Errorf("an operator's volume, silence and following became %s", got)
+				}
+				b.must(b.edge.Talk.Say("speak up"))
+				b.send(protocol.StreamStart{RunID: "2"})
+				b.succeeds(b.do("resume_conversation", "{}"))
+				b.succeeds(b.do("follow_faces", `{"enabled":false}`))
+				b.send(protocol.StreamEnd{RunID: "2"})
+				if got := next(); got != "45 true true" {
+					b.Errorf("a visitor changed what an operator had set to %s", got)
 				}
 				b.succeeds(b.do("resume_conversation", "{}"))
 				b.send(protocol.Rules{Greeting: "Hello", LeaveAfterMillis: 3000})

@@ -87,7 +87,7 @@ func (e *Edge) followFaces(on bool) error {
 	if on && e.sight.unavailable != nil {
 		return fmt.Errorf("face tracking is unavailable: %w", e.sight.unavailable)
 	}
-	e.Rules.SetFollowing(&on)
+	e.Rules.SetFollowing(on)
 	if e.enforce(); on {
 		e.Motion.Rouse()
 	}

@@ -89,8 +89,8 @@ func (r *Runner) setMuted(muted bool) action {
 		state = "stopped"
 	}
 	return func(ctx context.Context, _ skill.Args) Pending {
-		silences := !r.config.Speech.Muted()
-		r.config.Rules.Trace(func(t *rules.Traces) { t.Silenced = muted && isAgents(ctx) && (t.Silenced || silences) })
+		before := r.config.Speech.Muted()
+		r.config.Rules.Trace(func(t *rules.Traces) { t.Muted = traceOf(ctx, t.Muted, before) })
 		result := Result{Conversation: state}
 		was, err := r.config.Speech.SetMuted(muted)
 		if was == muted {
@@ -105,9 +105,10 @@ func (r *Runner) setMuted(muted bool) action {
 
 func (r *Runner) followFaces(ctx context.Context, args skill.Args) Pending {
 	on, _ := args["enabled"].(bool)
+	before := r.config.Rules.Following()
 	if err := r.config.FollowFaces(on); err != nil {
 		return failed(err)
 	}
-	r.config.Rules.Trace(func(t *rules.Traces) { t.Following = isAgents(ctx) })
+	r.config.Rules.Trace(func(t *rules.Traces) { t.Following = traceOf(ctx, t.Following, before) })
 	return done(Result{Following: &on})
 }

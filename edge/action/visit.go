@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,17 +16,25 @@ func ByAgent(ctx context.Context) context.Context { return context.WithValue(ctx
 
 func isAgents(ctx context.Context) bool { return ctx.Value(agentKey{}) != nil }
 
+// traceOf returns what a switch is to go back to, once the command of ctx has moved it from was.
+func traceOf(ctx context.Context, earlier *bool, was bool) *bool {
+	if !isAgents(ctx) {
+		return nil
+	}
+	return cmp.Or(earlier, &was)
+}
+
 // UndoVisit takes back the visitor's [rules.Traces]. A volume that cannot be set is left for the next call.
 func (r *Runner) UndoVisit(ctx context.Context) (err error) {
 	book := r.config.Rules
 	traces := book.Traces()
-	if traces.Silenced {
-		_, err = r.config.Speech.SetMuted(false)
+	if traces.Muted != nil {
+		_, err = r.config.Speech.SetMuted(*traces.Muted)
 	}
-	if traces.Following {
-		book.SetFollowing(nil)
+	if traces.Following != nil {
+		book.SetFollowing(*traces.Following)
 	}
-	book.Trace(func(t *rules.Traces) { t.Silenced, t.Following = false, false })
+	book.Trace(func(t *rules.Traces) { t.Muted, t.Following = nil, nil })
 	if traces.Volume == nil || r.config.Volume == nil {
 		return err
 	}

@@ -79,7 +79,7 @@ func (b *Book) Take(rules protocol.Rules) error {
 		return err
 	}
 	if rules.FollowFaces != b.page.Rules.FollowFaces || !rules.Allows(FollowAction) {
-		b.page.Following = nil
+		b.page.Following, b.page.Traces.Following = nil, nil
 	}
 	if !rules.ForgetVisitors {
 		b.page.Traces = Traces{}
@@ -147,12 +147,12 @@ func (b *Book) Following() bool {
 	return b.page.Rules.FollowFaces
 }
 
-// SetFollowing overrides the rule on following until that changes, or with nil goes back to it.
-func (b *Book) SetFollowing(on *bool) {
+// SetFollowing overrides the rule on following until that changes.
+func (b *Book) SetFollowing(on bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.page.Rules.Allows(FollowAction) {
-		b.page.Following = on
+		b.page.Following = &on
 	}
 }
 

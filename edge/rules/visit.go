@@ -2,13 +2,12 @@ package rules
 
 import "github.com/reachylink/reachy-link/hw"
 
-// Traces are what a visitor has changed through the agent, and the next must not find.
+// Traces hold, for each thing that a visitor has changed through the agent, what it was before.
 // They are stored, since the changes themselves outlast a restart.
 type Traces struct {
-	Silenced  bool `json:"silenced,omitempty"`
-	Following bool `json:"following,omitempty"`
-	// Volume is the level from before the visit.
-	Volume *hw.Percent `json:"volume,omitempty"`
+	Muted     *bool       `json:"muted,omitempty"`
+	Following *bool       `json:"following,omitempty"`
+	Volume    *hw.Percent `json:"volume,omitempty"`
 }
 
 // Traces returns those that are left. There are none unless the rules forget visitors.
