@@ -2,6 +2,7 @@ package roster
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/reachylink/reachy-link/internal/nudge"
@@ -62,7 +63,11 @@ func (r *Roster) member(s store.Sighting) *Member {
 
 // inOutage is true while the store has only the records that this relay wrote itself.
 func (r *Roster) inOutage() bool {
-	away, _ := r.Store.Shared().Outages()
+	shared := r.Store.Shared()
+	if shared == nil {
+		return false
+	}
+	away, _ := shared.Outages()
 	return away
 }
 
@@ -100,6 +105,11 @@ func (r *Roster) reread(ctx context.Context, id string) {
 		return
 	case m == nil:
 		m = r.member(*stored)
+	case stored != nil && !slices.Equal(stored.Groups, m.sighting().Groups):
+		// Groups carry the rules, which must hold after a restart without Redis too.
+		if _, away := m.Robot(); away == nil {
+			_ = r.Store.RenewSighting(ctx, id) // the next write of the record does it too
+		}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

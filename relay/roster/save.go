@@ -134,6 +134,10 @@ func (m *Member) amend(ctx context.Context, change func(*store.Sighting)) error 
 	if err != nil {
 		return err
 	}
+	if m.roster.inOutage() { // when the store's copy may be older than what this relay has heard from the others
+		stored = first
+		change(&stored)
+	}
 	m.mu.Lock()
 	m.know(withSettingsOf(stored, m.known))
 	m.changed()

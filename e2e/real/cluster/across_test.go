@@ -216,6 +216,10 @@ func TestTheNewestConnectionWinsAndGetsItsReminderOnce(t *testing.T) {
 	s.awaitOnline(b, "kitchen")
 
 	c.Signal(syscall.SIGSTOP)
+	err := s.api(b).Do(t.Context(), http.MethodPost, "/api/robots/kitchen/commands", api.Command{Action: "status"}, new(api.Outcome))
+	if !strings.Contains(fmt.Sprint(err), "not connected") {
+		t.Errorf("a command for the robot of a stalled relay gave %v", err)
+	}
 	s.awaitOnline(b)
 	c.Kill()
 }
