@@ -33,9 +33,10 @@ var serviceLimits = []limit{
 
 	{"an MCP server's answer", mcpServer(endless("application/json", `{"result":"`), isDown), "16 MiB"},
 	{"an MCP server's event", mcpServer(endless("text/event-stream", "data: "), isDown), "16777216"},
-	{"an MCP program's line", apart(isDown, rig.Settings{"relay.runtime.mcpServers.lib": map[string]any{"command": "sh", "args": []string{"-c", `printf '"'; tr "\0" x </dev/zero`}}}), "maximum line length"},
+	{"an MCP program's line", mcpProgram(`printf '"'; tr "\0" x </dev/zero`), "maximum line length"},
 	{"an MCP server's tools", mcpServer(offering(`"tools":[`+numbered(`{"name":"t%d"},`, 512)+`{"name":"last"}]`, ""), isDown), "512 tools"},
 	{"an MCP server's values", mcpServer(offering(`"tools":`+list("{}", 15*mib), ""), isDown), "200000 values"},
+	{"an MCP program's values", mcpProgram(`printf '{"jsonrpc":"2.0","id":1,"result":{"capabilities":{"experimental":{"a":['; yes {}, | head -n 3000000; echo "{}]}}}}"; cat`), "200000 values"},
 	{"an MCP server's tools of one name", mcpServer(offering(`"nextCursor":"more","tools":[{"name":"t"},{"name":"t"}]`, ""), isDown), "512 tools"},
 	{"an MCP server's pages of tools", mcpServer(offering(`"nextCursor":"more","tools":[]`, ""), isDown), "512 pages"},
 	{"an MCP tool's schema", mcpServer(offering(`"tools":[{"name":"t","inputSchema":{"title":"`+text(32*kib)+`"}}]`, ""), logs(nil, "left out")), "32768 bytes"},
@@ -125,6 +126,10 @@ func mcpServer(server http.HandlerFunc, try attempt) attempt {
 	return func(t *testing.T, _ *world) string {
 		return apart(try, rig.Settings{"relay.runtime.mcpServers.lib.url": rig.Serve(t, server), rig.RobotChannel + "tools": []string{"lib__*"}})(t, nil)
 	}
+}
+
+func mcpProgram(script string) attempt {
+	return apart(isDown, rig.Settings{"relay.runtime.mcpServers.lib": map[string]any{"command": "sh", "args": []string{"-c", script}}})
 }
 
 // offering is an MCP server with the fields of its list of tools, and the content of each call's result.

@@ -3,6 +3,7 @@ package mcptools
 import (
 	"context"
 	"io"
+	"net/http"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -40,6 +41,30 @@ func TestASilentServerIsGivenAMinute(t *testing.T) {
 		start = time.Now()
 		if _, err := s.list(t.Context()); err == nil || time.Since(start) != time.Minute {
 			t.Errorf("after %v the list gave %v", time.Since(start), err)
+		}
+	})
+}
+
+type silentNetwork struct{}
+
+func (silentNetwork) RoundTrip(r *http.Request) (*http.Response, error) {
+	select {
+	case <-r.Context().Done():
+	case <-time.After(time.Hour):
+	}
+	return nil, io.ErrUnexpectedEOF
+}
+
+func TestAServerThatNeverGreetsIsGivenAMinute(t *testing.T) {
+	defer func(usual http.RoundTripper) { http.DefaultTransport = usual }(http.DefaultTransport)
+	http.DefaultTransport = silentNetwork{}
+	synctest.Test(t, func(t *testing.T) {
+		s := &server{log: log.New(io.Discard)}
+		s.settings.Defaults()
+		s.settings.URL = "http://127.0.0.1"
+		start := time.Now()
+		if err := s.serve(t.Context()); err == nil || time.Since(start) != time.Minute {
+			t.Errorf("after %v it gave %v", time.Since(start), err)
 		}
 	})
 }

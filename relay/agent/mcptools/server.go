@@ -162,7 +162,7 @@ func (s *server) transport() mcp.Transport {
 	}
 	command.Stderr = chatter{s}
 	command.WaitDelay = time.Second // a child of its own may hold that pipe open
-	return &mcp.CommandTransport{Command: command, TerminateDuration: time.Second}
+	return &program{CommandTransport: &mcp.CommandTransport{Command: command, TerminateDuration: time.Second}}
 }
 
 // RoundTrip adds the server's headers, and limits its answer. The SDK follows no redirect to another origin.
