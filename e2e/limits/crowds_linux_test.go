@@ -2,6 +2,7 @@ package limits_test
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -12,6 +13,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/gorilla/websocket"
 
 	"github.com/reachylink/reachy-link/e2e/rig"
 	"github.com/reachylink/reachy-link/internal/release"
@@ -29,6 +32,8 @@ var crowdLimits = []limit{
 	{"calls to the auth service", awaitsAuth, "service_unavailable"},
 	{"chat messages of one connection", apart(chatsInManyGroups, chatLimits("inboundRateLimit.burst", 100)), "on this connection"},
 	{"chat messages in all", apart(overloadsChat), "the relay has too many messages"},
+	{"large chat messages in all", overfillsChat(chat.Send{Content: "wait" + text(2*mib-kib)}), "try 16:"},
+	{"quoted chat messages in all", overfillsChat(chat.Send{Content: "wait", ReplyToBody: strings.Repeat("<", 256*kib)}), "try 22:"},
 	{"tasks in all", apart(spawnsEverywhere), "try 17:"},
 	{"pairing codes", apart(asksToPair, rig.Settings{rig.ChatChannel + "dmPolicy": "pairing"}), "try 4:"},
 	{"commands for one robot", overworksRobot, "32 commands"},
@@ -161,6 +166,24 @@ func overloadsChat(t *testing.T, w *world) string {
 		send(t, conn, chat.Send{})
 		return until(conn, "chat.error")
 	})
+}
+
+// overfillsChat leaves a large message running on each of many sockets. The limit is as large as the usual cap, so this relay has both.
+func overfillsChat(message chat.Send) attempt {
+	frame := bytes.ReplaceAll(protocol.Encode(message), []byte(`\u003c`), []byte("<"))
+	return func(t *testing.T, _ *world) string {
+		door, url := rig.ChatDoor(t)
+		relay := rig.NewRelay(t, door, rig.OpenAI(t, http.HandlerFunc(hangs)))
+		relay.CapMemory(2 * memoryCap)
+		relay.Start()
+		defer relay.Kill()
+		return again(32, "Not accepted", func(int) string {
+			conn := rig.JoinChat(t, url).Conn
+			rig.Check(t, conn.WriteMessage(websocket.TextMessage, frame))
+			send(t, conn, chat.Send{})
+			return until(conn, "chat.error")
+		})
+	}
 }
 
 func spawnsEverywhere(t *testing.T, w *world) string {

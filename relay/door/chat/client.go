@@ -142,7 +142,7 @@ func (c *client) ask(m chat.Send, size int) {
 		return
 	}
 	c.follow(conversation.Trunk()) // where reminders come
-	err := c.door.load.carry(c.door.Runtime, size, func(runtime agent.Runtime) error {
+	err := c.door.load.carry(c.door.Runtime, t, func(runtime agent.Runtime) error {
 		return c.follow(conversation).Enqueue(turn.Request{Runtime: runtime, Turn: t})
 	})
 	if err != nil {

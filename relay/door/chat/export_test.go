@@ -1,4 +1,4 @@
 package chat
 
 // ShrinkLoad leaves room for n short messages.
-func (d *Door) ShrinkLoad(n int64) { d.load.room.TryAcquire(maxLoadBytes - n*(turnBytes+100)) }
+func (d *Door) ShrinkLoad(n int64) { d.load.room.TryAcquire(maxLoadBytes - n*weigh(200)) }

@@ -10,10 +10,12 @@ import (
 	"github.com/reachylink/reachy-link/relay/config"
 )
 
-// The limit on all unanswered messages together, and what a turn costs beside its text.
+// The limit on the memory of all unanswered messages together, and what a turn takes of it.
 const (
 	maxLoadBytes = 256 << 20
 	turnBytes    = 32 << 10
+	// A turn that runs holds its text four times over, and the collector allows as much again.
+	textCopies = 8
 )
 
 var errOverloaded = errors.New("the relay has too many messages to answer; try again later")
@@ -22,14 +24,16 @@ var errOverloaded = errors.New("the relay has too many messages to answer; try a
 // limits cannot, since its turns outlive it.
 type load struct{ room *semaphore.Weighted }
 
+func weigh(textBytes int) int64 { return textCopies*int64(textBytes) + turnBytes }
+
 func newLoad(limits config.ChatLimits) *load {
-	return &load{semaphore.NewWeighted(max(maxLoadBytes, unansweredFrames*int64(limits.MaxPayloadBytes+turnBytes)))}
+	return &load{semaphore.NewWeighted(max(maxLoadBytes, unansweredFrames*weigh(limits.MaxPayloadBytes)))}
 }
 
 // carry calls enqueue with a runtime that frees the message's room once it has
 // answered. Only a shutdown keeps a queued chat turn from reaching its runtime.
-func (l *load) carry(runtime agent.Runtime, size int, enqueue func(agent.Runtime) error) error {
-	weight := int64(size + turnBytes)
+func (l *load) carry(runtime agent.Runtime, t agent.Turn, enqueue func(agent.Runtime) error) error {
+	weight := weigh(len(t.Text) + len(t.Chat.Details)) // which quoting can make several times the frame
 	if !l.room.TryAcquire(weight) {
 		return errOverloaded
 	}
