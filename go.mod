@@ -50,7 +50,7 @@ require (
 	github.com/pion/sctp v1.12.4 // indirect
 	github.com/pion/sdp/v3 v3.0.20 // indirect
 	github.com/pion/srtp/v3 v3.1.3 // indirect
-	github.com/pion/transport/v5 v5.1.7 // indirect
+	github.com/pion/transport/v5 v5.1.7
 	github.com/pion/turn/v5 v5.1.5 // indirect
 	github.com/wlynxg/anet v0.0.5 // indirect
 	github.com/zeebo/blake3 v0.2.4 // indirect

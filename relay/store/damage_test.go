@@ -142,6 +142,34 @@ func TestDamageToAnOpenFileFailsWhatMeetsIt(t *testing.T) {
 	}
 }
 
+func TestAStartChecksTheFirst16MiB(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "relay.db")
+	f, err := OpenFile(path)
+	check(t, err)
+	f.db.NoSync = true
+	for i := range 72 {
+		check(t, f.Update(t.Context(), "large", fmt.Sprintf("%02d", i), becomes(fmt.Appendf(make([]byte, 256<<10), "<%d>", i))))
+	}
+	check(t, f.Close())
+	data, err := os.ReadFile(path)
+	check(t, err)
+	// The last damage is at 15 MiB, and the one before it at 17.
+	for _, record := range []int{68, 60} {
+		mark := fmt.Appendf(nil, "\x00\x00<%d>", record)
+		check(t, os.WriteFile(path, bytes.ReplaceAll(data, mark, make([]byte, len(mark))), 0o600))
+		f, err := OpenFile(path)
+		if (err == nil) != (record == 68) {
+			t.Fatalf("with record %d damaged, opening gave %v", record, err)
+		} else if err == nil {
+			err = SaveBackup(path+".backup", New(f).WriteBackup)
+			check(t, f.Close())
+		}
+		if !errors.As(err, new(*DamageError)) {
+			t.Errorf("with record %d damaged: %v", record, err)
+		}
+	}
+}
+
 func overwrite(file *os.File, at int64, data []byte) error {
 	_, err := file.WriteAt(data, at)
 	return err

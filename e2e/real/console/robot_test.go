@@ -101,7 +101,20 @@ func TestAnOperatorTalksToSteersAndStopsARobot(t *testing.T) {
 	page.Click("button", "Erase")
 	page.Click("dialog button", "Erase")
 	page.See(".nothing", "Nothing has been said")
+	if got := browser.Eval[string](page, unusedControls); got != "steer release" {
+		t.Errorf("just before and after 20 s unused, the page last sent: %s", got)
+	}
 }
+
+// unusedControls takes the controls on a false clock, and gives the last message at two later times.
+const unusedControls = `(async () => {
+	const { Helm } = await import(new URL("helm.js", document.querySelector("script").src));
+	let now = 0, last;
+	performance.now = () => now;
+	new Helm(({ type }) => (last = type), new AbortController().signal).take();
+	const at = (time) => new Promise((done) => ((now = time), setTimeout(() => done(last), 150)));
+	return (await at(19_999)) + " " + (await at(20_001));
+})()`
 
 func TestAViewerIsRefusedEveryControl(t *testing.T) {
 	s := newSite(t)

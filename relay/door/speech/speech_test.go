@@ -15,6 +15,7 @@ import (
 
 	"github.com/charmbracelet/log"
 
+	"github.com/reachylink/reachy-link/internal/memnet"
 	"github.com/reachylink/reachy-link/internal/pcm"
 	"github.com/reachylink/reachy-link/internal/speech"
 	"github.com/reachylink/reachy-link/relay/auth"
@@ -129,6 +130,25 @@ func TestEachLimitRefusesAndRecovers(t *testing.T) {
 		time.Sleep(2 * time.Minute)
 		if expect("a", ""); len(l.each) != 1 {
 			t.Errorf("it remembers %d callers", len(l.each))
+		}
+	})
+}
+
+func TestABodyThatStallsIsGivenAMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := New(config.Default().Relay.Speech, func(*http.Request) auth.Identity { return robot }, log.New(io.Discard))
+		d.synthesizer = engine{}
+		listener, server := memnet.Listen(), &http.Server{Handler: d}
+		go func() { _ = server.Serve(listener) }()
+		defer server.Close()
+		conn, err := listener.Dial(t.Context(), "", "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		start := time.Now()
+		_, _ = io.WriteString(conn, "POST "+speech.SynthesisPath+" HTTP/1.1\r\nHost: localhost\r\nContent-Length: 2\r\n\r\n{")
+		if _, _ = io.Copy(io.Discard, conn); time.Since(start).Truncate(time.Second) != time.Minute {
+			t.Errorf("it hung up after %v", time.Since(start))
 		}
 	})
 }
