@@ -2,7 +2,6 @@ package roster
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/reachylink/reachy-link/internal/nudge"
@@ -105,11 +104,6 @@ func (r *Roster) reread(ctx context.Context, id string) {
 		return
 	case m == nil:
 		m = r.member(*stored)
-	case stored != nil && !slices.Equal(stored.Groups, m.sighting().Groups):
-		// Groups carry the rules, which must hold after a restart without Redis too.
-		if _, away := m.Robot(); away == nil {
-			_ = r.Store.RenewSighting(ctx, id) // the next write of the record does it too
-		}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

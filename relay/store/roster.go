@@ -47,11 +47,6 @@ func (s *Store) ChangeSighting(ctx context.Context, id string, change func(old *
 	return sightings.update(ctx, s, id, func(old *Sighting) (*Sighting, error) { return change(old), nil })
 }
 
-// RenewSighting brings up to date the copy of a record that this relay works from while Redis is away.
-func (s *Store) RenewSighting(ctx context.Context, id string) error {
-	return s.backend.Update(ctx, Table(sightings), id, func(old []byte) ([]byte, error) { return old, nil })
-}
-
 // Equal reports whether two sightings would be stored alike.
 func (s Sighting) Equal(other Sighting) bool {
 	same := s.LastSeen.Equal(other.LastSeen) && slices.Equal(s.Groups, other.Groups) && slices.Equal(s.Days, other.Days)
