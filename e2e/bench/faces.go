@@ -24,7 +24,7 @@ func faceTracking(t *trial) {
 	edge.do("wake", `{}`)
 	share := func() float64 {
 		start, cpu := time.Now(), cpuTime(t, edge.Process)
-		for range t.size(2) {
+		for range 2 {
 			time.Sleep(4 * time.Second)
 			edge.do("status", `{}`) // which also answers its pings
 		}

@@ -45,7 +45,7 @@ var benchmarks = []benchmark{
 	{name: "video", measure: videoDelay, needsPeer: true, oneSize: true},
 	{name: "viewers", measure: videoViewers, needsPeer: true, oneSize: true},
 	{name: "voice", measure: voiceTurns},
-	{name: "faces", measure: faceTracking},
+	{name: "faces", measure: faceTracking, oneSize: true},
 }
 
 func main() {
