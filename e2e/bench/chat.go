@@ -18,7 +18,10 @@ func chatTurnsOnRedis(t *trial) {
 // measureChat is turnsPerCPUSecond at the other door.
 func measureChat(t *trial, store string, settings ...rig.Settings) {
 	door, url := rig.ChatDoor(t)
-	relay := rig.StartRelay(t, append(settings, door, instantModel(t))...)
+	relay := startRelay(t, append(settings, door, instantModel(t))...)
+	if t.secure {
+		url = strings.Replace(relay.Console, "https", "wss", 1) + "/ws"
+	}
 	users, want := make([]*rig.Chatter, t.size(100)), strings.Join(chunks, "")
 	for i := range users {
 		users[i] = rig.JoinChat(t, fmt.Sprint(url, "?senderId=user-", i))

@@ -21,8 +21,8 @@ func crowd(t *trial) int { return min(t.size(5000), 15_000) }
 
 // operate times what operators do, on a relay with a crowd of idle robots.
 func operate(t *trial) {
-	relay, ctx := rig.StartRelay(t, roomy), context.Background()
-	client := &api.Client{URL: relay.Console, Token: relay.AddOperator("bench"), Transport: new(http.Transport)}
+	relay, ctx := startRelay(t, roomy), context.Background()
+	client := &api.Client{URL: relay.Console, Token: relay.AddOperator("bench"), Transport: &http.Transport{TLSClientConfig: rig.Trusting()}}
 	connectFleet(t, relay, crowd(t))
 	robot := rig.Connect(t, relay.URL, "busy")
 	go func() {

@@ -1,14 +1,40 @@
 package main
 
 import (
-	"crypto/tls"
 	"fmt"
 	"time"
 
 	"github.com/reachylink/reachy-link/e2e/model"
 	"github.com/reachylink/reachy-link/e2e/rig"
-	"github.com/reachylink/reachy-link/protocol"
 )
+
+// startPublic starts a relay, and gives it the addresses of its public port.
+func startPublic(t *trial, settings ...rig.Settings) *rig.Relay {
+	address := rig.Loopback(rig.FreePort(t))
+	relay := rig.StartRelay(t, append(settings, rig.Settings{
+		"relay.public.address": address, "relay.public.listen": address, "relay.public.anonymousChat": true,
+		rig.RobotChannel + "auth.token": "bench",
+	})...)
+	relay.Stderr.Await("Listening for other machines")
+	relay.URL, relay.Console = "wss://"+address+"/desktop-robot?token=bench", "https://"+address
+	return relay
+}
+
+// startRelay is startPublic under overTLS, and otherwise starts a plain relay.
+func startRelay(t *trial, settings ...rig.Settings) *rig.Relay {
+	if t.secure {
+		return startPublic(t, settings...)
+	}
+	return rig.StartRelay(t, settings...)
+}
+
+// overTLS repeats a benchmark on the public port.
+func overTLS(measure func(*trial)) func(*trial) {
+	return func(t *trial) {
+		t.secure = true
+		measure(t)
+	}
+}
 
 // idleOverTLS times one talking robot on the public port, alone and then among idle ones.
 func idleOverTLS(t *trial) {
@@ -16,19 +42,8 @@ func idleOverTLS(t *trial) {
 	idlers := newIdlers(t, 15_000)
 	n := idlers.size
 
-	address := rig.Loopback(rig.FreePort(t))
-	relay := rig.StartRelay(t, roomy, rig.OpenAI(t, model.Fixed(stampedReply(model.Beat)...)), rig.Settings{
-		"relay.public.address": address, "relay.public.listen": address,
-		rig.RobotChannel + "auth.token": "bench", rig.RobotChannel + "streaming.minChunkChars": 1,
-	})
-	relay.Stderr.Await("Listening for other machines")
-	trusting := &tls.Config{InsecureSkipVerify: true} // the relay is this trial's own
-	connect := func(name string) *rig.Robot {
-		robot := rig.DialTLS(t, "wss://"+address+"/desktop-robot?token=bench", trusting)
-		robot.Send(protocol.Hello{SessionID: name})
-		rig.Await[protocol.Welcome](robot)
-		return robot
-	}
+	relay := startPublic(t, roomy, rig.OpenAI(t, model.Fixed(stampedReply(model.Beat)...)), rig.Settings{rig.RobotChannel + "streaming.minChunkChars": 1})
+	connect := func(name string) *rig.Robot { return rig.Connect(t, relay.URL, name) }
 	talk := func(name, among string) {
 		talker := connect(name)
 		var delays []time.Duration

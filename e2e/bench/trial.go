@@ -12,6 +12,7 @@ import (
 // A trial is one run of one benchmark. It is a rig.T.
 type trial struct {
 	tenfold bool
+	secure  bool // see overTLS
 	rows    []row
 	failed  atomic.Bool
 
@@ -29,6 +30,9 @@ func (t *trial) size(usual int) int {
 
 // report records a value. A benchmark reports the same figures in the same order each time.
 func (t *trial) report(value float64, f figure) {
+	if t.secure {
+		f = figure{measure: "Over TLS: " + f.measure, unit: f.unit}
+	}
 	t.rows = append(t.rows, row{figure: f, values: []float64{value}})
 }
 

@@ -25,7 +25,7 @@ func instantModel(t *trial) rig.Settings {
 
 func turnsPerCPUSecond(t *trial) {
 	robots := t.size(100)
-	t.report(turnRate(t, rig.StartRelay(t, roomy, instantModel(t)), robots), figure{
+	t.report(turnRate(t, startRelay(t, roomy, instantModel(t)), robots), figure{
 		measure:  fmt.Sprintf("Turns per CPU-second, %s robots, history durable", number(robots)),
 		baseline: "1,060", atLeast: 2500,
 	})

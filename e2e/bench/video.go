@@ -18,7 +18,7 @@ const (
 )
 
 // filmClock starts a robot whose encoder is fed raw frames that show when they were made.
-func filmClock(t *trial) *studio.Studio {
+func filmClock(t *trial, settings rig.Settings, flags ...string) *studio.Studio {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	rig.Check(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
@@ -31,9 +31,10 @@ func filmClock(t *trial) *studio.Studio {
 			go feedClock(encoder)
 		}
 	}()
-	return studio.Start(t, rig.Settings{"videoCommand": fmt.Sprintf(
+	settings["videoCommand"] = fmt.Sprintf(
 		"exec %s -probesize 32 -f rawvideo -pix_fmt yuv420p -s %dx%d -r %d -i tcp://%s -g %d -b:v 1M %s",
-		studio.FFmpeg, filmWidth, filmHeight, filmRate, listener.Addr(), filmRate, studio.X264)})
+		studio.FFmpeg, filmWidth, filmHeight, filmRate, listener.Addr(), filmRate, studio.X264)
+	return studio.Start(t, settings, flags...)
 }
 
 func feedClock(encoder net.Conn) {
@@ -65,7 +66,7 @@ func openRobot(page *browser.Page) float64 {
 }
 
 func videoDelay(t *trial) {
-	s := filmClock(t)
+	s := filmClock(t, rig.Settings{})
 	page := s.SignIn("first", "viewer")
 	t.report(openRobot(page), figure{
 		measure: "Opening the page to the first video frame, encoder not running", unit: " s", baseline: "Formant: up to 3 s", atMost: 0.5,
@@ -89,17 +90,27 @@ func videoDelay(t *trial) {
 	})
 	t.report(quantile(delays, 0.95), figure{measure: "Raw frame to the browser through the relay, p95", unit: " ms"})
 	t.report(openRobot(s.SignIn("second", "viewer")), figure{measure: "Opening the page to the first video frame, second viewer", unit: " s", atMost: 0.5})
+}
 
+// videoWithVoice has the edge do all at once: film, send its sound, listen, speak and dance.
+func videoWithVoice(t *trial) {
+	engine := instantEngine(t)
+	s := filmClock(t, rig.Settings{"voice.transcription.url": engine, "voice.synthesis.url": engine}, "--voice")
+	page := s.SignIn("ada", "viewer")
+	openRobot(page)
 	page.Click("button", "Listen")
-	time.Sleep(10 * time.Second)
-	t.report(residentMiB(t, s.Edge.Process), figure{measure: "Edge memory with video and sound, voice off", unit: " MiB", atMost: 32})
+	for start := time.Now(); time.Since(start) < 10*time.Second; {
+		s.Relay.Subcommand("robots", "say", studio.Name, "Here is a dance.").Succeed()
+		s.Do("dance", "dance_name=wiggle")
+	}
+	t.report(residentMiB(t, s.Edge.Process), figure{measure: "Edge memory with video and sound, moving, listening and speaking", unit: " MiB", atMost: 32})
 }
 
 // videoViewers runs the console's own connection many times in one page, as a page for each would
 // measure only how many of them this machine can draw.
 func videoViewers(t *trial) {
 	const viewers, span = 20, 5 * time.Second
-	s := filmClock(t)
+	s := filmClock(t, rig.Settings{})
 	page := s.SignIn("ada", "viewer")
 	const decoded = `Promise.all(peers.map(async (peer) => [...(await peer.getStats()).values()].find((s) => s.framesDecoded)?.framesDecoded ?? 0))`
 	browser.Eval[bool](page, `window.peers = [], window.RTCPeerConnection = class extends RTCPeerConnection {

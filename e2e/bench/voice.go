@@ -104,16 +104,21 @@ func restingShares(t *trial, edge *commanded) (share, withoutVoice float64) {
 	return percent * (cpuTime(t, edge.Process) - cpu).Seconds(), percent * (cpuTime(t, deaf.Process) - deafCPU).Seconds()
 }
 
-// startInRoom calls turnEnds just before the edge is given the frame that ends a turn.
-func startInRoom(t *trial, room *voicetest.Room, turnEnds func()) *commanded {
+// instantEngine returns the address of a recogniser and a voice that answer at once.
+func instantEngine(t *trial) string {
 	answer := pcm.WAV(voicetest.Speech(210, 3*time.Second))
-	engine := map[string]string{"url": rig.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return rig.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, _ = io.Copy(io.Discard, r.Body); strings.HasSuffix(r.URL.Path, speech.SynthesisPath) {
 			_, _ = w.Write(answer)
 		} else {
 			_, _ = io.WriteString(w, `{"text":"Tell me more."}`)
 		}
-	}))}
+	}))
+}
+
+// startInRoom calls turnEnds just before the edge is given the frame that ends a turn.
+func startInRoom(t *trial, room *voicetest.Room, turnEnds func()) *commanded {
+	engine := map[string]string{"url": instantEngine(t)}
 	dir := rig.TempDir(t)
 	pipe := func(name string) *os.File {
 		rig.Check(t, syscall.Mkfifo(filepath.Join(dir, name), 0o600))

@@ -29,7 +29,7 @@ func JoinChat(t T, url string) *Chatter {
 	t.Helper()
 	c := &Chatter{t: t}
 	Eventually(t, "the chat door to open", func() bool {
-		c.Conn, _, _ = (&websocket.Dialer{HandshakeTimeout: Patience}).Dial(url, nil)
+		c.Conn, _, _ = (&websocket.Dialer{HandshakeTimeout: Patience, TLSClientConfig: Trusting()}).Dial(url, nil)
 		return c.Conn != nil
 	})
 	t.Cleanup(func() { _ = c.Close() })

@@ -24,19 +24,16 @@ type Robot struct {
 // Dial opens a socket and sends nothing.
 func Dial(t T, url string) *Robot {
 	t.Helper()
-	return DialTLS(t, url, nil)
-}
-
-// DialTLS is Dial with TLS settings of its own.
-func DialTLS(t T, url string, config *tls.Config) *Robot {
-	t.Helper()
-	dialer := websocket.Dialer{HandshakeTimeout: Patience, TLSClientConfig: config}
+	dialer := websocket.Dialer{HandshakeTimeout: Patience, TLSClientConfig: Trusting()}
 	conn, _, err := dialer.Dial(url, nil)
 	Check(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	succeed := func(protocol.RobotCommand) any { return protocol.Outcome{Status: protocol.StatusSuccess} }
 	return &Robot{Conn: conn, Act: succeed, t: t}
 }
+
+// Trusting takes any certificate, since the relay is the caller's own.
+func Trusting() *tls.Config { return &tls.Config{InsecureSkipVerify: true} }
 
 // Connect dials, says hello and waits to be welcomed. An empty sessionID starts a new session.
 func Connect(t T, url, sessionID string) *Robot {

@@ -40,15 +40,15 @@ type Studio struct {
 	token string
 }
 
-// Start starts it all. The settings are the edge's.
-func Start(t rig.T, settings rig.Settings) *Studio {
+// Start starts it all. The settings and flags are the edge's.
+func Start(t rig.T, settings rig.Settings, flags ...string) *Studio {
 	t.Helper()
 	relay := rig.StartRelay(t)
-	return StartAcross(t, relay, relay, settings)
+	return StartAcross(t, relay, relay, settings, flags...)
 }
 
 // StartAcross is Start with the robot on one relay of a cluster, and operators on the Studio's.
-func StartAcross(t rig.T, robots, operators *rig.Relay, settings rig.Settings) *Studio {
+func StartAcross(t rig.T, robots, operators *rig.Relay, settings rig.Settings, flags ...string) *Studio {
 	t.Helper()
 	s := &Studio{Relay: operators, t: t}
 	dir := rig.TempDir(t)
@@ -58,7 +58,7 @@ func StartAcross(t rig.T, robots, operators *rig.Relay, settings rig.Settings) *
 		"voice.microphone": strings.Fields(fmt.Sprintf("%s -re -f lavfi -i sine=%d:sample_rate=16000:samples_per_frame=320 -f s16le -", FFmpeg, Hertz)),
 		"voice.speaker":    []string{"sh", "-c", "cat >>" + s.Speaker},
 	}, settings)
-	s.Edge = rig.NewEdge(t, rig.EdgeOptions{Relay: robots.URL, Args: []string{"--config", file}})
+	s.Edge = rig.NewEdge(t, rig.EdgeOptions{Relay: robots.URL, Args: append([]string{"--config", file}, flags...)})
 	rig.Check(t, os.MkdirAll(s.Edge.StateDir, 0o700))
 	rig.Check(t, os.WriteFile(filepath.Join(s.Edge.StateDir, "session-id"), []byte(Name), 0o600))
 	s.Edge.Start()

@@ -56,7 +56,7 @@ func (c *Client) Do(ctx context.Context, method, path string, in, out any) error
 
 // Follow calls each with the messages of a feed, until ctx or the feed ends.
 func (c *Client) Follow(ctx context.Context, path string, each func(message []byte)) error {
-	dialer := websocket.Dialer{NetDialContext: c.Transport.DialContext, Proxy: c.Transport.Proxy}
+	dialer := websocket.Dialer{NetDialContext: c.Transport.DialContext, Proxy: c.Transport.Proxy, TLSClientConfig: c.Transport.TLSClientConfig}
 	limits := feedLimits
 	limits.Frame = 4 * protocol.MaxFrameBytes
 	conn, err := socket.Dial(ctx, dialer, "ws"+strings.TrimPrefix(c.URL, "http")+path, c.header(), limits)
