@@ -63,8 +63,10 @@ func TestAServerThatNeverGreetsIsGivenAMinute(t *testing.T) {
 		s.settings.Defaults()
 		s.settings.URL = "http://127.0.0.1"
 		start := time.Now()
-		if err := s.serve(t.Context()); err == nil || time.Since(start) != time.Minute {
-			t.Errorf("after %v it gave %v", time.Since(start), err)
+		// The SDK's notice of cancellation races with its close, and has five seconds if it wins.
+		err := s.serve(t.Context())
+		if took := time.Since(start); err == nil || took < time.Minute || took > time.Minute+5*time.Second {
+			t.Errorf("after %v it gave %v", took, err)
 		}
 	})
 }
